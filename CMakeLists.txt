@@ -1,0 +1,38 @@
+cmake_minimum_required(VERSION 3.25)
+project(smaug VERSION 0.1.0 LANGUAGES CXX
+        DESCRIPTION "A tiled DNN accelerator simulator")
+
+option(SMAUG_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(SMAUG_PYTHON "Build the Python module" OFF)
+
+include(cmake/Toolchain.cmake)
+include(cmake/Dependencies.cmake)
+include(cmake/Generate.cmake)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS core/*.cpp operators/*.cpp backends/*.cpp smaug/*.cpp)
+list(FILTER sources EXCLUDE REGEX "/smaug/(cli|python)/[^/]*$")
+add_library(smaug_objects STATIC ${sources})
+set_target_properties(smaug_objects PROPERTIES OUTPUT_NAME smaug)
+target_compile_features(smaug_objects PUBLIC cxx_std_20)
+target_include_directories(smaug_objects PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)
+target_include_directories(smaug_objects SYSTEM PUBLIC $<BUILD_INTERFACE:${SMAUG_GENERATED}>)
+target_link_libraries(smaug_objects PUBLIC fmt::fmt PRIVATE ${SMAUG_PRIVATE_LIBRARIES})
+smaug_generate(smaug_objects)
+
+# Operators and strategies register themselves, so the linker must keep every object.
+add_library(smaug INTERFACE)
+add_library(smaug::smaug ALIAS smaug)
+target_link_libraries(smaug INTERFACE "$<LINK_LIBRARY:WHOLE_ARCHIVE,smaug_objects>")
+
+foreach(part smaug/cli experiments)
+  if(EXISTS ${PROJECT_SOURCE_DIR}/${part}/CMakeLists.txt)
+    add_subdirectory(${part})
+  endif()
+endforeach()
+if(SMAUG_PYTHON)
+  add_subdirectory(smaug/python)
+endif()
+if(SMAUG_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,76 @@
+#pragma once
+
+#include <memory>
+
+#include "backends/scratchpad/timeline.h"
+#include "smaug/model.h"
+#include "smaug/report/report.h"
+
+namespace smaug {
+
+struct Options {
+  Objective objective = Objective::Cycles;
+  /// A registered strategy's name, unless `customStrategy` is set.
+  std::string strategy = "search";
+  Strategy customStrategy;
+  bool fusion = true;
+  /// Time the network as if activations and weights had this type. It then gives no values.
+  std::optional<DType> precision;
+  Plan plan;
+  /// Host threads for computing values; 0 means all.
+  int threads = 0;
+};
+
+/// A graph made ready for planning. It does not depend on the hardware, so one serves every design
+/// of a sweep, from any thread. Cheap to copy.
+class Network {
+ public:
+  /// Branches are resolved with `inputs`, or without them with the default inputs.
+  Network(Graph graph, const Options& options = {}, const std::vector<Tensor>& inputs = {});
+
+  const Graph& graph() const;
+  const Options& options() const;
+
+ private:
+  friend class Simulator;
+  struct Data;
+  std::shared_ptr<const Data> data_;
+};
+
+/// A tensor that differs between the tiled run and the reference.
+struct Mismatch {
+  std::string layer;
+  /// The largest difference, and the most allowed, as shares of the largest reference value.
+  double error = 0, tolerance = 0;
+};
+
+/// One network on one accelerator: planned and timed at construction, executed on request.
+class Simulator {
+ public:
+  Simulator(Network network, const Hardware& hardware);
+  Simulator(Graph graph, const Hardware& hardware, const Options& options = {});
+  Simulator(Simulator&&) noexcept;
+  ~Simulator();
+
+  const Graph& graph() const;
+  const Schedule& schedule() const;
+  const Figures& total() const;
+  const Report& report() const;
+
+  /// Executes the schedule. Recurrent state lasts until reset(). If these inputs take another
+  /// branch, the network is planned again, and the report follows.
+  std::vector<Tensor> run(const std::vector<Tensor>& inputs);
+  /// Like run(), and also runs the reference backend. Returns the first layer that differs.
+  std::optional<Mismatch> verify(const std::vector<Tensor>& inputs,
+                                 std::vector<Tensor>* outputs = nullptr);
+  void reset();
+
+ private:
+  struct Data;
+  std::unique_ptr<Data> data_;
+};
+
+/// For each input of `graph`: its stored values, else seeded random ones.
+std::vector<Tensor> defaultInputs(const Graph& graph);
+
+}  // namespace smaug
