@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "backends/scratchpad/timeline.h"
+#include "smaug/inputs.h"
 #include "smaug/model.h"
 #include "smaug/report/report.h"
 
@@ -28,6 +29,7 @@ class Network {
   /// Branches are resolved with `inputs`, or without them with the default inputs.
   Network(Graph graph, const Options& options = {}, const std::vector<Tensor>& inputs = {});
 
+  /// Simplified, and with its branches resolved.
   const Graph& graph() const;
   const Options& options() const;
 
@@ -52,9 +54,13 @@ class Simulator {
   Simulator(Simulator&&) noexcept;
   ~Simulator();
 
+  /// With the branches that the last run took.
+  const Network& network() const;
   const Graph& graph() const;
   const Schedule& schedule() const;
+  const Timing& timing() const;
   const Figures& total() const;
+  /// Made when first asked for.
   const Report& report() const;
 
   /// Executes the schedule. Recurrent state lasts until reset(). If these inputs take another
@@ -69,8 +75,5 @@ class Simulator {
   struct Data;
   std::unique_ptr<Data> data_;
 };
-
-/// For each input of `graph`: its stored values, else seeded random ones.
-std::vector<Tensor> defaultInputs(const Graph& graph);
 
 }  // namespace smaug

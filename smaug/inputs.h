@@ -1,0 +1,23 @@
+#pragma once
+
+#include "core/graph.h"
+
+namespace smaug {
+
+/// Tensors for a model's inputs. Those with an empty name fill the other inputs in order.
+using NamedTensors = std::vector<std::pair<std::string, Tensor>>;
+
+/// For each input of `graph`: its stored values, else seeded random ones. Random integers that are
+/// used as indices stay in range.
+std::vector<Tensor> defaultInputs(const Graph& graph);
+
+/// For each input of `graph`: the tensor given for it, checked, or else its default.
+/// `random` receives the names of the inputs that got random values.
+std::vector<Tensor> bindInputs(const Graph& graph, const NamedTensors& given,
+                               std::vector<std::string>* random = nullptr);
+
+/// `inputs` as the backends take them: dense, and with the graph's own types. Refuses a wrong
+/// count, shape or element type. A type that NumPy lacks may be given as its stand-in.
+std::vector<Tensor> checkedInputs(const Graph& graph, const std::vector<Tensor>& inputs);
+
+}  // namespace smaug
