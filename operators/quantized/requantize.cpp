@@ -26,8 +26,7 @@ struct Step {
   const Codes& codes;
 
   View apply(Function function, const std::vector<View>& operands) const {
-    return lowering.map(std::move(function), operands, codes.element.dtype)
-        .withQuantization(codes.element.quantization);
+    return codes.map(lowering, std::move(function), operands);
   }
 
   template <class T>
@@ -117,6 +116,11 @@ Codes Codes::ofResult(const Lowering& lowering) {
   return codes;
 }
 
+View Codes::map(Lowering& lowering, Function function, const std::vector<View>& operands) const {
+  return lowering.map(std::move(function), operands, element.dtype)
+      .withQuantization(element.quantization);
+}
+
 View requantize(Lowering& lowering, const View& sums, const std::vector<double>& factors,
                 int channelDim, Rounding rounding, const Codes& codes) {
   require(!isFloat(sums.dtype), "found {}; expected integers", nameOf(sums.dtype));
@@ -173,6 +177,11 @@ Rounding roundingOf(const Attributes& attributes, Rounding fallback) {
   if (!attributes.contains("rounding")) return fallback;
   return static_cast<Rounding>(
       attributes.choice("rounding", {"double", "single", "wide", "float64", "float32"}));
+}
+
+View centred(Lowering& lowering, const View& x) {
+  const auto less = [zero = Codes::of(x).zeroPoint](int32_t code) { return code - zero; };
+  return lowering.map(elementwise<int32_t, int32_t>({VectorOp::Add}, less), {x}, DType::Int32);
 }
 
 View alongDim(View list, int dim, int rank) {

@@ -25,6 +25,9 @@ struct Codes {
   static Codes of(const View& view) { return of(Element{view.dtype, view.quantization}); }
   /// Those of the node's `result`, between the real bounds in the attributes `min` and `max`.
   static Codes ofResult(const Lowering& lowering);
+
+  /// Lowering::map for a `function` that gives these codes.
+  View map(Lowering& lowering, Function function, const std::vector<View>& operands) const;
 };
 
 /// clamp(zero point + sums x factor), in one element-wise step. `sums` has integer lanes.
@@ -45,6 +48,9 @@ std::vector<std::string> withRequantizeAttributes(std::vector<std::string> names
 
 /// The attribute `rounding`.
 Rounding roundingOf(const Attributes& attributes, Rounding fallback = Rounding::Double);
+
+/// The codes of `x` less their zero point, as int32.
+View centred(Lowering& lowering, const View& x);
 
 /// A list as a view that broadcasts along `dim` of a tensor of `rank`.
 View alongDim(View list, int dim, int rank);
