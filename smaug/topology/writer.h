@@ -1,0 +1,16 @@
+#pragma once
+
+#include <filesystem>
+
+#include "core/graph.h"
+
+namespace smaug {
+
+/// Writes `graph` in the extended format as PREFIX_topo.pbtxt and, unless `withParams` is false,
+/// its weights and stored inputs as PREFIX_params.pb.
+void writeTopology(const Graph& graph, const std::string& prefix, bool withParams = true);
+
+/// The topology alone. It reads no weights, and reads back as a graph with the same timing.
+std::string topologyText(const Graph& graph);
+
+}  // namespace smaug
