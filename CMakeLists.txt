@@ -18,6 +18,8 @@ target_include_directories(smaug_objects PUBLIC $<BUILD_INTERFACE:${PROJECT_SOUR
 target_include_directories(smaug_objects SYSTEM PUBLIC $<BUILD_INTERFACE:${SMAUG_GENERATED}>)
 target_link_libraries(smaug_objects PUBLIC fmt::fmt PRIVATE ${SMAUG_PRIVATE_LIBRARIES})
 smaug_generate(smaug_objects)
+set_source_files_properties(smaug/version.cpp PROPERTIES
+                            COMPILE_DEFINITIONS SMAUG_VERSION="${PROJECT_VERSION}")
 
 # Operators and strategies register themselves, so the linker must keep every object.
 add_library(smaug INTERFACE)
