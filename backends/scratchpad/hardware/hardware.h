@@ -1,7 +1,9 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -13,6 +15,10 @@ class Hardware;
 
 /// Keys and values as `--set` takes them, applied in order.
 using Settings = std::vector<std::pair<std::string, std::string>>;
+
+/// A number with or without a size unit: "65536", "64KiB", "1.5MB". As is usual for memories, 1 KB
+/// is 1 KiB. Nothing if `text` is neither.
+std::optional<double> parseSize(std::string_view text);
 
 /// A checked, immutable description of an accelerator. Cheap to copy.
 class Hardware {

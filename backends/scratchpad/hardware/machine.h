@@ -26,6 +26,8 @@ struct MatrixShape {
   int64_t groups = 1, m = 1, n = 1, k = 1, taps = 1;
   DType inputType = DType::Int8, weightType = DType::Int8;
   double density = 1;
+  /// The tile's size along the innermost axis of `m`, such as an image's columns. 0: all of `m`.
+  int64_t mRun = 0;
 };
 
 /// Cutting a product into smaller ones never lowers the sum of their costs.

@@ -1,0 +1,48 @@
+#pragma once
+
+#include "backends/scratchpad/hardware/hardware.pb.h"
+#include "backends/scratchpad/hardware/machine.h"
+
+namespace smaug {
+
+/// The values that `standard` supplies.
+proto::Dram standardDram(proto::Dram::Standard standard);
+
+/// Runs of equal length at equal distances, the first of which starts on every boundary.
+struct Pattern {
+  explicit Pattern(const Transfer& transfer);
+
+  /// How many aligned blocks of `blockBytes` the runs touch, each run counted by itself.
+  double blocks(int64_t blockBytes) const;
+
+  double runs;
+  int64_t runBytes, strideBytes;
+  /// The runs lie at unknown places.
+  bool scattered;
+};
+
+/// A transfer takes the longest of three times: that of its bursts on the channels that it touches,
+/// that of its activations on those channels, and that of its activations on the banks it touches.
+class Dram {
+ public:
+  struct Cost {
+    double nanoseconds = 0;
+    /// Rounded up to bursts.
+    double bytes = 0;
+  };
+
+  explicit Dram(const proto::Dram& description);
+  Cost cost(const Pattern& pattern) const;
+
+ private:
+  double activations(const Pattern& pattern) const;
+  /// The share that `pattern` reaches of `units` that take rows in turn.
+  double shareTouched(const Pattern& pattern, int64_t units) const;
+
+  const proto::Dram& dram_;
+  int64_t wholeChannels_;
+  /// With all channels and banks at work.
+  double byteNs_, channelActivationNs_, bankActivationNs_;
+};
+
+}  // namespace smaug

@@ -1,0 +1,268 @@
+#include "backends/scratchpad/hardware/fields.h"
+
+#include <charconv>
+#include <cmath>
+#include <optional>
+
+#include <boost/algorithm/string/case_conv.hpp>
+#include <boost/algorithm/string/classification.hpp>
+#include <boost/algorithm/string/trim.hpp>
+#include <google/protobuf/io/tokenizer.h>
+#include <google/protobuf/reflection.h>
+#include <google/protobuf/text_format.h>
+
+#include "backends/scratchpad/hardware/hardware.h"
+#include "core/error.h"
+
+namespace smaug {
+
+std::optional<double> parseSize(std::string_view text) {
+  double number = 0;
+  const char* end = text.data() + text.size();
+  const auto [rest, error] = std::from_chars(text.data(), end, number);
+  if (error != std::errc{}) return {};
+  const std::string unit = boost::to_lower_copy(boost::trim_copy(std::string(rest, end)));
+  if (unit.empty() || unit == "b") return number;
+  const size_t prefix = std::string_view("kmgt").find(unit[0]);
+  const std::string suffix = unit.substr(1);
+  if (prefix == std::string::npos || !(suffix.empty() || suffix == "b" || suffix == "ib"))
+    return {};
+  return std::ldexp(number, 10 * (static_cast<int>(prefix) + 1));
+}
+
+namespace fields {
+namespace {
+
+namespace pb = google::protobuf;
+using Field = pb::FieldDescriptor;
+
+struct Range {
+  double least = 0, most = 1e6;
+
+  /// The range that `field` declares, with this one's bounds where it declares none.
+  Range of(const Field* field) const {
+    const auto& options = field->options();
+    Range range = *this;
+    if (options.HasExtension(proto::least)) range.least = options.GetExtension(proto::least);
+    if (options.HasExtension(proto::most)) range.most = options.GetExtension(proto::most);
+    if (options.GetExtension(proto::unlimited)) range.most = INFINITY;
+    return range;
+  }
+  void check(double value, const std::string& key) const {
+    require(value >= least && value <= most, "{} is {}, but must be from {} to {}", key, value,
+            least, most);
+  }
+};
+
+/// One value in a description.
+struct Leaf {
+  const pb::Message* message;
+  const Field* field;
+  Range range;
+
+  /// Only for leaves that were found in a mutable description.
+  pb::Message* target() const { return const_cast<pb::Message*>(message); }
+};
+
+std::string nameOf(const pb::Message& element) {
+  return element.GetReflection()->GetString(element,
+                                            element.GetDescriptor()->FindFieldByName("name"));
+}
+
+using Visitor = std::function<void(const std::string& key, const Leaf&)>;
+
+void forEachLeaf(const pb::Message& message, const Visitor& visit, const std::string& prefix = "",
+                 Range range = {}, bool isElement = false) {
+  const pb::Reflection& reflection = *message.GetReflection();
+  for (int i = 0; i < message.GetDescriptor()->field_count(); ++i) {
+    const Field* field = message.GetDescriptor()->field(i);
+    const std::string key = prefix + field->name();
+    if (field->is_repeated()) {
+      for (const auto& element : reflection.GetRepeatedFieldRef<pb::Message>(message, field)) {
+        forEachLeaf(element, visit, key + "." + nameOf(element) + ".", range.of(field), true);
+      }
+    } else if (field->message_type() != nullptr) {
+      forEachLeaf(reflection.GetMessage(message, field), visit, key + ".", range.of(field));
+    } else if (!isElement || field->name() != "name") {
+      visit(key, {&message, field, range.of(field)});
+    }
+  }
+}
+
+std::string_view takeName(std::string_view& path) {
+  const std::string_view name = path.substr(0, path.find('.'));
+  path.remove_prefix(std::min(path.size(), name.size() + 1));
+  return name;
+}
+
+std::optional<Leaf> findLeaf(const pb::Message& message, std::string_view path, Range range) {
+  const Field* field = message.GetDescriptor()->FindFieldByName(std::string(takeName(path)));
+  if (field == nullptr || (field->message_type() == nullptr) != path.empty()) return {};
+  if (path.empty()) return Leaf{&message, field, range.of(field)};
+  const pb::Reflection& reflection = *message.GetReflection();
+  if (!field->is_repeated()) {
+    return findLeaf(reflection.GetMessage(message, field), path, range.of(field));
+  }
+  const std::string_view name = takeName(path);
+  for (const auto& element : reflection.GetRepeatedFieldRef<pb::Message>(message, field)) {
+    if (nameOf(element) == name && path != "name") return findLeaf(element, path, range.of(field));
+  }
+  return {};
+}
+
+Leaf leafAt(const proto::Hardware& hardware, const std::string& key) {
+  if (const auto leaf = findLeaf(hardware, key, {}); leaf && !key.ends_with('.')) return *leaf;
+  std::vector<std::string> keys;
+  forEachLeaf(hardware, [&](const std::string& known, const Leaf&) { keys.push_back(known); });
+  failUnknown("hardware key", key, keys);
+}
+
+Value valueOf(const Leaf& leaf) {
+  const pb::Reflection& reflection = *leaf.message->GetReflection();
+  switch (leaf.field->cpp_type()) {
+    case Field::CPPTYPE_BOOL: return reflection.GetBool(*leaf.message, leaf.field);
+    case Field::CPPTYPE_INT64: return reflection.GetInt64(*leaf.message, leaf.field);
+    case Field::CPPTYPE_DOUBLE: return reflection.GetDouble(*leaf.message, leaf.field);
+    case Field::CPPTYPE_ENUM: return reflection.GetEnum(*leaf.message, leaf.field)->name();
+    default: return reflection.GetString(*leaf.message, leaf.field);
+  }
+}
+
+std::string normalised(std::string_view text) {
+  return boost::to_lower_copy(boost::trim_copy(std::string(text)));
+}
+
+void assignNumber(const Leaf& leaf, const std::string& key, const std::string& text) {
+  const bool isWhole = leaf.field->cpp_type() == Field::CPPTYPE_INT64;
+  const bool isBytes = key.ends_with("size") || key.ends_with("_bytes");
+  const std::string word = normalised(text);
+  const std::optional<double> number = parseSize(word);
+  const bool hasUnit = number && std::isfinite(*number) && std::isalpha(word.back()) != 0;
+  require(number && (isBytes || !hasUnit) && (!isWhole || *number == std::floor(*number)),
+          "{} is '{}', but must be {}", key, text,
+          isBytes   ? "a size such as 65536, 64KiB or 1MiB"
+          : isWhole ? "a whole number"
+                    : "a number");
+  leaf.range.check(*number, key);
+  const pb::Reflection& reflection = *leaf.message->GetReflection();
+  if (isWhole) {
+    reflection.SetInt64(leaf.target(), leaf.field, static_cast<int64_t>(*number));
+  } else {
+    reflection.SetDouble(leaf.target(), leaf.field, *number);
+  }
+}
+
+std::vector<std::string> namesOf(const pb::EnumDescriptor& type) {
+  std::vector<std::string> names(type.value_count());
+  for (int i = 0; i < type.value_count(); ++i) names[i] = type.value(i)->name();
+  return names;
+}
+
+void assign(const Leaf& leaf, const std::string& key, const std::string& text) {
+  const pb::Reflection& reflection = *leaf.message->GetReflection();
+  if (leaf.field->cpp_type() == Field::CPPTYPE_STRING) {
+    require(pb::internal::IsStructurallyValidUTF8(text), "{} is not UTF-8 text", key);
+    reflection.SetString(leaf.target(), leaf.field, text);
+  } else if (leaf.field->cpp_type() == Field::CPPTYPE_BOOL) {
+    const std::string word = normalised(text);
+    const bool isTrue = word == "true" || word == "1";
+    require(isTrue || word == "false" || word == "0", "{} is '{}', but must be true or false", key,
+            text);
+    reflection.SetBool(leaf.target(), leaf.field, isTrue);
+  } else if (const pb::EnumDescriptor* type = leaf.field->enum_type()) {
+    const pb::EnumValueDescriptor* value = type->FindValueByName(normalised(text));
+    if (value == nullptr) failUnknown(key, text, namesOf(*type));
+    reflection.SetEnum(leaf.target(), leaf.field, value);
+  } else {
+    assignNumber(leaf, key, text);
+  }
+}
+
+void createMessages(pb::Message& message) {
+  for (int i = 0; i < message.GetDescriptor()->field_count(); ++i) {
+    const Field* field = message.GetDescriptor()->field(i);
+    if (field->message_type() == nullptr || field->is_repeated()) continue;
+    createMessages(*message.GetReflection()->MutableMessage(&message, field));
+  }
+}
+
+/// Turns `size: 64KiB` and `size: "64KiB"` into `size: 65536`, which protobuf can read.
+std::string expandSizes(std::string text) {
+  constexpr std::string_view kKey = "size:";
+  for (size_t at = text.find(kKey); at != std::string::npos; at = text.find(kKey, at + 1)) {
+    const size_t begin = text.find_first_not_of(" \t", at + kKey.size());
+    if (begin == std::string::npos) break;
+    const size_t length = text.find_first_of(" \t\r\n#,;}>", begin) - begin;
+    const std::string word = text.substr(begin, length);
+    const auto bytes = parseSize(boost::trim_copy_if(word, boost::is_any_of("\"'")));
+    if (bytes) text.replace(begin, length, fmt::format("{}", *bytes));
+  }
+  return text;
+}
+
+struct FirstError : pb::io::ErrorCollector {
+  void AddError(int atLine, pb::io::ColumnNumber /*column*/, const std::string& text) override {
+    if (!message.empty()) return;
+    line = atLine + 1;
+    message = text;
+  }
+
+  /// Protobuf says: Message type "T" has no field named "F".
+  void refuseUnknownField() const {
+    if (message.find("has no field named") == std::string::npos) return;
+    const auto quoted = [&](size_t open) {
+      return message.substr(open + 1, message.find('"', open + 1) - open - 1);
+    };
+    const pb::Descriptor* type =
+        pb::DescriptorPool::generated_pool()->FindMessageTypeByName(quoted(message.find('"')));
+    if (type == nullptr) return;
+    std::vector<std::string> names(type->field_count());
+    for (int i = 0; i < type->field_count(); ++i) names[i] = type->field(i)->name();
+    failUnknown("hardware key", quoted(message.rfind(" \"") + 1), names);
+  }
+
+  int line = 0;
+  std::string message;
+};
+
+}  // namespace
+
+proto::Hardware parse(const std::string& text) {
+  FirstError error;
+  pb::TextFormat::Parser parser;
+  parser.RecordErrorsTo(&error);
+  proto::Hardware hardware;
+  if (parser.ParseFromString(expandSizes(text), &hardware)) return hardware;
+  within(fmt::format("line {}", error.line), [&] { error.refuseUnknownField(); });
+  fail("line {}: {}", error.line, error.message);
+}
+
+void resolve(proto::Hardware& hardware) {
+  createMessages(hardware);
+  forEachLeaf(hardware, [](const std::string& key, const Leaf& leaf) {
+    assign(leaf, key, toString(valueOf(leaf)));
+  });
+}
+
+std::vector<std::pair<std::string, Value>> list(const proto::Hardware& hardware) {
+  std::vector<std::pair<std::string, Value>> values;
+  forEachLeaf(hardware, [&](const std::string& key, const Leaf& leaf) {
+    values.emplace_back(key, valueOf(leaf));
+  });
+  return values;
+}
+
+Value get(const proto::Hardware& hardware, const std::string& key) {
+  return valueOf(leafAt(hardware, key));
+}
+
+void set(proto::Hardware& hardware, const std::string& key, const std::string& text) {
+  assign(leafAt(hardware, key), key, text);
+}
+
+std::string toString(const Value& value) {
+  return std::visit([](const auto& held) { return fmt::format("{}", held); }, value);
+}
+
+}  // namespace fields
+}  // namespace smaug
