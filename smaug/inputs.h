@@ -11,6 +11,9 @@ using NamedTensors = std::vector<std::pair<std::string, Tensor>>;
 /// used as indices stay in range.
 std::vector<Tensor> defaultInputs(const Graph& graph);
 
+/// For each input of `graph`: the tensor given for it, checked, or else a false one.
+std::vector<Tensor> givenInputs(const Graph& graph, const NamedTensors& given);
+
 /// For each input of `graph`: the tensor given for it, checked, or else its default.
 /// `random` receives the names of the inputs that got random values.
 std::vector<Tensor> bindInputs(const Graph& graph, const NamedTensors& given,
@@ -19,5 +22,8 @@ std::vector<Tensor> bindInputs(const Graph& graph, const NamedTensors& given,
 /// `inputs` as the backends take them: dense, and with the graph's own types. Refuses a wrong
 /// count, shape or element type. A type that NumPy lacks may be given as its stand-in.
 std::vector<Tensor> checkedInputs(const Graph& graph, const std::vector<Tensor>& inputs);
+
+/// For each state of `graph`: its value before the first run.
+std::vector<Tensor> initialStates(const Graph& graph);
 
 }  // namespace smaug

@@ -6,6 +6,7 @@
 #include "smaug/inputs.h"
 #include "smaug/model.h"
 #include "smaug/report/report.h"
+#include "smaug/verify.h"
 
 namespace smaug {
 
@@ -26,24 +27,26 @@ struct Options {
 /// of a sweep, from any thread. Cheap to copy.
 class Network {
  public:
-  /// Branches are resolved with `inputs`, or without them with the default inputs.
+  /// Branches are resolved with `inputs`. Those that are missing or false take their defaults.
   Network(Graph graph, const Options& options = {}, const std::vector<Tensor>& inputs = {});
 
-  /// Simplified, and with its branches resolved.
+  /// With its branches resolved, and simplified unless fusion is off.
   const Graph& graph() const;
   const Options& options() const;
+  /// Whether the graph depends on the values of the inputs.
+  bool hasBranches() const;
+
+  /// The outputs by the reference backend, starting from the initial state.
+  std::vector<Tensor> runReference(const std::vector<Tensor>& inputs) const;
 
  private:
   friend class Simulator;
   struct Data;
-  std::shared_ptr<const Data> data_;
-};
 
-/// A tensor that differs between the tiled run and the reference.
-struct Mismatch {
-  std::string layer;
-  /// The largest difference, and the most allowed, as shares of the largest reference value.
-  double error = 0, tolerance = 0;
+  /// This network with the branches that `inputs` take.
+  Network following(const std::vector<Tensor>& inputs) const;
+
+  std::shared_ptr<const Data> data_;
 };
 
 /// One network on one accelerator: planned and timed at construction, executed on request.
@@ -56,6 +59,7 @@ class Simulator {
 
   /// With the branches that the last run took.
   const Network& network() const;
+  /// The one that was planned: the unfused one, where that does better.
   const Graph& graph() const;
   const Schedule& schedule() const;
   const Timing& timing() const;
@@ -73,6 +77,10 @@ class Simulator {
 
  private:
   struct Data;
+
+  /// Verifies too, if given `mismatch`.
+  std::vector<Tensor> execute(const std::vector<Tensor>& inputs, std::optional<Mismatch>* mismatch);
+
   std::unique_ptr<Data> data_;
 };
 

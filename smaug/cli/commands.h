@@ -9,5 +9,10 @@ namespace smaug::cli {
 int runCommand(const Arguments& arguments);
 int explainCommand(const Arguments& arguments);
 int hwCommand(const Arguments& arguments);
+int sweepCommand(const Arguments& arguments);
+int convertCommand(const Arguments& arguments);
+int scalesimCommand(const Arguments& arguments);
+/// The original SMAUG's command line has no name, so it takes all the arguments.
+int originalCommand(const Arguments& arguments);
 
 }  // namespace smaug::cli

@@ -36,6 +36,9 @@ struct PlanningOptions {
   Options resolve() const;
 };
 
+/// bindInputs, with a note on standard error if any input gets random values.
+std::vector<Tensor> inputsOfRun(const Graph& graph, const NamedTensors& given);
+
 /// Loads a model and resolves its branches with the inputs that `load` names.
 Network loadNetwork(const std::string& model, const LoadOptions& load, const Options& options);
 

@@ -12,7 +12,7 @@ using ResultValue = std::variant<int64_t, double, std::string_view>;
 /// One figure as users see it, in JSON, CSV, sweeps, Python, the HTML page and the manual.
 struct ResultKey {
   std::string_view name;
-  /// "cycles", "s", "B", "J", "mm2", "share" (from 0 to 1), or "" for a count or a word.
+  /// "cycles", "s", "B", "J", "W", "mm2", "share" (from 0 to 1), or "" for a count or a word.
   std::string_view unit;
   std::string_view definition;
   ResultValue (*of)(const Figures&, const Machine&);

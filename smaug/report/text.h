@@ -12,6 +12,8 @@ std::string csvField(std::string_view text);
 /// A user's text for a terminal: control characters and broken UTF-8 are written as escapes.
 std::string printable(std::string_view text);
 
+std::string joined(const std::vector<std::string>& parts, std::string_view separator);
+
 /// Three significant digits and a decimal prefix: "25.6 MB", "1.20 ms", or with no unit "4.09 G".
 std::string withPrefix(double value, std::string_view unit);
 /// "1,234,567"

@@ -1,0 +1,30 @@
+#pragma once
+
+#include "smaug/cli/option_parser.h"
+#include "smaug/simulator.h"
+
+namespace smaug::cli {
+
+/// The table, and every file that a simulation can write but its tensors.
+struct OutputOptions {
+  bool allLayers = false;
+  std::string json, csv, savePlan, dot;
+
+  void addTo(OptionParser& parser);
+  /// Refuses, before any work is done, a missing folder and two outputs to one place.
+  void check() const;
+  /// Whether any of these needs the scratchpad backend.
+  bool needsTiming() const;
+  /// Then it carries nothing else.
+  bool takesStandardOutput() const;
+
+  /// Writes the files, then prints the table.
+  void write(const Simulator& simulator) const;
+  void writeGraph(const Graph& graph) const;
+
+ private:
+  /// Each option that was given, with its file.
+  std::vector<std::pair<std::string_view, std::string>> files() const;
+};
+
+}  // namespace smaug::cli
