@@ -1,0 +1,35 @@
+#pragma once
+
+#include "backends/reference/reference.h"
+
+namespace smaug {
+
+/// A workload's buffers in host memory, each made when it is first used.
+class HostMemory {
+ public:
+  /// `workload` must outlive it.
+  explicit HostMemory(const Workload& workload);
+
+  /// Runs the prologue, and keeps the constants that the other nests read.
+  void prepareConstants();
+  /// Starts a run: takes one tensor for each of Workload::inputs, and makes new outputs.
+  void bind(const std::vector<Tensor>& inputs);
+  /// Runs all of `nest` as one tile.
+  void run(const Nest& nest);
+  /// Runs `nests`, and frees each buffer of the kind `transient` after its last use, unless `kept`
+  /// has a nest that reads it.
+  void runAll(const std::vector<Nest>& nests, Buffer::Kind transient,
+              const std::vector<Nest>& kept = {});
+
+  std::byte* data(int buffer);
+  Block block(const View& view) { return view.on(data(view.buffer)); }
+  void release(int buffer) { buffers_[buffer] = nullptr; }
+  /// With `keepValues`, also a copy of each value that lies in a buffer.
+  RunResult result(bool keepValues);
+
+ private:
+  const Workload& workload_;
+  std::vector<std::shared_ptr<std::byte>> buffers_;
+};
+
+}  // namespace smaug

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "core/dtype.h"
+
+namespace smaug {
+
+/// `count` rows of `length` elements. Distances count elements.
+struct Rows {
+  int64_t count = 1, length = 0;
+  int64_t pitch = 0, stride = 1;
+};
+
+/// Like widen and narrow, for several rows at once. The lanes of all rows are consecutive.
+void widenRows(void* lanes, const void* source, DType dtype, Rows rows);
+void narrowRows(void* target, DType dtype, const void* lanes, Rows rows);
+
+}  // namespace smaug
