@@ -42,10 +42,10 @@ std::optional<std::vector<Operand>> restate(const Nest& nest, const std::vector<
 
 class Fuser {
  public:
-  Fuser(Workload& workload, Fusion fusion)
+  Fuser(Workload& workload, const std::vector<int>& groups)
       : workload_(workload),
         nests_(workload.nests),
-        fusion_(fusion),
+        groups_(groups),
         uses_(workload.buffers.size()) {
     for (int index = 0; index < std::ssize(nests_); ++index) {
       for (const Operand& operand : nests_[index].operands)
@@ -86,7 +86,7 @@ class Fuser {
       if (uses.readers != 1 || uses.writers != 1) continue;
       if (workload_.buffers[buffer].kind == Buffer::Kind::Output) continue;
       const Nest& producer = nests_[uses.writer];
-      if (fusion_ == Fusion::WithinNodes && producer.nodes[0] != consumer.nodes[0]) continue;
+      if (groups_[producer.nodes[0]] != groups_[consumer.nodes[0]]) continue;
       if (isConstant(producer) != isConstant(consumer) || wraps(producer)) continue;
       if (producer.operands.size() + consumer.operands.size() > kMostFusedOperands + 2) continue;
       if (producer.stages.size() + consumer.stages.size() > kMaxStages) continue;
@@ -105,13 +105,12 @@ class Fuser {
     const auto written = axesInStorageOrder(producer.output(), size);
     if (!read || !written || consumer.output().view.size() != size) return false;
 
-    if (auto operands = restate(consumer, *read, producer, *written);
-        operands && (!isElementwise(producer) || producer.rank() > consumer.rank())) {
-      consumer.operands = *std::move(operands);
-    } else if (isElementwise(producer) &&
-               (operands = restate(producer, *written, consumer, *read))) {
+    std::optional<std::vector<Operand>> operands;
+    if (isElementwise(producer) && (operands = restate(producer, *written, consumer, *read))) {
       producer.operands = *std::move(operands);
       producer.axes = consumer.axes;
+    } else if ((operands = restate(consumer, *read, producer, *written))) {
+      consumer.operands = *std::move(operands);
     } else {
       return false;
     }
@@ -158,12 +157,14 @@ class Fuser {
 
   Workload& workload_;
   std::vector<Nest>& nests_;
-  Fusion fusion_;
+  const std::vector<int>& groups_;
   std::vector<Uses> uses_;
 };
 
 }  // namespace
 
-void fuseNests(Workload& workload, Fusion fusion) { Fuser(workload, fusion).run(); }
+void fuseNests(Workload& workload, const std::vector<int>& groups) {
+  Fuser(workload, groups).run();
+}
 
 }  // namespace smaug

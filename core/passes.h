@@ -28,8 +28,9 @@ View viewAlong(const Nest& nest, const Operand& operand, const std::vector<int>&
 /// buffer of `bufferSize` once, in ascending order.
 std::optional<std::vector<int>> axesInStorageOrder(const Operand& operand, int64_t bufferSize);
 
-/// Merges each element-wise nest with the nests whose results only it reads.
-void fuseNests(Workload& workload, Fusion fusion);
+/// Merges each element-wise nest with the nests whose results only it reads. `groups` has a
+/// number for each node of the graph, and only nests of the same group are merged.
+void fuseNests(Workload& workload, const std::vector<int>& groups);
 
 /// Drops each copy whose source can live inside its target instead.
 void elideCopies(Workload& workload, Fusion fusion);

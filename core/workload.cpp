@@ -53,6 +53,15 @@ void settleConstants(Workload& workload) {
   }
 }
 
+/// Consecutive nodes that stand for the same node of the model's file count as one.
+std::vector<int> fusionGroups(const Graph& graph, Fusion fusion) {
+  const std::vector<Node>& nodes = graph.nodes();
+  std::vector<int> groups(nodes.size() + 1);
+  for (size_t i = 1; fusion == Fusion::WithinNodes && i < nodes.size(); ++i)
+    groups[i] = groups[i - 1] + (nodes[i].covers.empty() || nodes[i].covers != nodes[i - 1].covers);
+  return groups;
+}
+
 class UniqueNames {
  public:
   std::string operator()(const std::string& wanted) {
@@ -119,7 +128,7 @@ Workload lowerValues(const Graph& graph, Fusion fusion, const std::vector<ValueI
 
   dropUnreadNests(workload);
   settleConstants(workload);
-  fuseNests(workload, fusion);
+  fuseNests(workload, fusionGroups(graph, fusion));
   elideCopies(workload, fusion);
   for (size_t i = 0; i < wanted.size(); ++i) values[wanted[i]] = workload.outputs[i];
   for (Nest& nest : std::exchange(workload.nests, {})) {

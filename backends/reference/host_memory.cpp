@@ -1,5 +1,7 @@
 #include "backends/reference/host_memory.h"
 
+#include "core/interrupt.h"
+
 namespace smaug {
 namespace {
 
@@ -44,6 +46,7 @@ void HostMemory::bind(const std::vector<Tensor>& inputs) {
 }
 
 void HostMemory::run(const Nest& nest) {
+  pollInterrupt();
   const Box box = nest.box();
   std::vector<Block> blocks;
   std::vector<std::shared_ptr<std::byte>> locals;
