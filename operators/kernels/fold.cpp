@@ -1,0 +1,175 @@
+#include "operators/kernels/fold.h"
+
+#include "core/error.h"
+#include "core/parallel.h"
+#include "operators/kernels/lanes.h"
+#include "operators/kernels/lines.h"
+#include "operators/kernels/math.h"
+
+namespace smaug {
+namespace {
+
+/// Folds a line into one total, or with `sideBySide` each element into its own.
+using LineFold = void (*)(void* totals, const void* x, const void* centres, int64_t count,
+                          bool sideBySide);
+
+/// Long lines are summed in pieces, which bounds the rounding error and the copies' size.
+constexpr int64_t kPiece = 2048;
+
+template <Fold F, class T>
+T termOf(T x, T centre) {
+  if constexpr (F == Fold::SumOfMagnitudes) return math::max(x, negated(x));
+  if constexpr (F == Fold::SumOfSquares) return x * x;
+  if constexpr (F == Fold::SumOfExponentials) return math::exp(x - centre);
+  if constexpr (F == Fold::SumOfDeviations) return (x - centre) * (x - centre);
+  return x;
+}
+
+template <Fold F, class T>
+T combine(T a, T b) {
+  if constexpr (F == Fold::Max) {
+    return math::max(a, b);
+  } else if constexpr (F == Fold::Min) {
+    return math::min(a, b);
+  } else if constexpr (F == Fold::Product) {
+    return a * b;
+  } else if constexpr (std::is_integral_v<T>) {
+    return T(std::make_unsigned_t<T>(a) + b);
+  } else {
+    return a + b;
+  }
+}
+
+template <Fold F, class T>
+void foldSideBySide(T* __restrict totals, const T* __restrict x, const T* __restrict centres,
+                    int64_t count) {
+  constexpr bool kCentred = F >= Fold::SumOfExponentials;
+  for (int64_t i = 0; i < count; ++i)
+    totals[i] = combine<F>(totals[i], termOf<F>(x[i], kCentred ? centres[i] : T(0)));
+}
+
+/// Keeps several partial totals, since the compiler may not reorder floating-point sums.
+template <Fold F, class T>
+T foldToOne(T total, const T* x, T centre, int64_t count) {
+  constexpr int kWidth = 16;
+  int64_t done = 0;
+  if (count >= kWidth) {
+    T partial[kWidth];
+    for (int i = 0; i < kWidth; ++i) partial[i] = termOf<F>(x[i], centre);
+    for (done = kWidth; done + kWidth <= count; done += kWidth) {
+#pragma GCC unroll 1
+      for (int i = 0; i < kWidth; ++i)
+        partial[i] = combine<F>(partial[i], termOf<F>(x[done + i], centre));
+    }
+    for (int i = 0; i < 4; ++i) {
+      total = combine<F>(total, combine<F>(combine<F>(partial[i], partial[i + 4]),
+                                           combine<F>(partial[i + 8], partial[i + 12])));
+    }
+  }
+  for (; done < count; ++done) total = combine<F>(total, termOf<F>(x[done], centre));
+  return total;
+}
+
+template <Fold F, class T>
+void foldLine(void* totals, const void* x, const void* centres, int64_t count, bool sideBySide) {
+  const auto body = [=, y = static_cast<T*>(totals), line = static_cast<const T*>(x),
+                     c = static_cast<const T*>(centres)] {
+    if (sideBySide) return foldSideBySide<F>(y, line, c, count);
+    *y = foldToOne<F>(*y, line, c ? *c : T(0), count);
+  };
+  if constexpr (std::is_same_v<T, float> || (sizeof(T) == 4 && F == Fold::Sum)) {
+    vectorised(body);
+  } else {
+    body();
+  }
+}
+
+template <Fold F>
+LineFold lineFold(DType dtype) {
+  const auto pick = []<class T>() -> LineFold { return foldLine<F, T>; };
+  if (isFloat(dtype)) return visitFloat(dtype, pick);
+  if constexpr (F == Fold::Max || F == Fold::Min || F == Fold::SumOfMagnitudes) {
+    return visitInteger(dtype, pick);
+  } else if constexpr (F < Fold::SumOfExponentials) {
+    return visitBits(dtype, pick);
+  }
+  return nullptr;
+}
+
+LineFold lineFold(Fold fold, DType dtype) {
+  using enum Fold;
+  switch (fold) {
+    case Sum: return lineFold<Sum>(dtype);
+    case SumOfMagnitudes:
+      return dtype == DType::UInt64 ? lineFold<Sum>(dtype) : lineFold<SumOfMagnitudes>(dtype);
+    case SumOfSquares: return lineFold<SumOfSquares>(dtype);
+    case Product: return lineFold<Product>(dtype);
+    case Max: return lineFold<Max>(dtype);
+    case Min: return lineFold<Min>(dtype);
+    case SumOfExponentials: return lineFold<SumOfExponentials>(dtype);
+    default: return lineFold<SumOfDeviations>(dtype);
+  }
+}
+
+void foldLines(LineFold fold, const Block& totals, const Block& x, const std::byte* centres) {
+  const int last = x.rank - 1;
+  const Lines lines{x, last};
+  const int64_t length = x.dims[last], stride = x.strides[last], step = totals.strides[last];
+  const int64_t elementBytes = bytesOf(x.dtype), laneBytes = bytesOf(totals.dtype);
+  const bool inPlace = x.dtype == totals.dtype && stride == 1;
+  alignas(64) std::byte spare[kPiece * sizeof(double)];
+  for (int64_t line = 0, count = lines.count(); line < count; ++line) {
+    const int64_t from = lines.offset(x, line), to = lines.offset(totals, line);
+    for (int64_t done = 0; done < length; done += kPiece) {
+      const int64_t piece = std::min(kPiece, length - done), at = (to + done * step) * laneBytes;
+      const std::byte* source = x.data + (from + done * stride) * elementBytes;
+      if (!inPlace) widen(spare, source, x.dtype, piece, stride);
+      fold(totals.data + at, inPlace ? source : spare, centres ? centres + at : nullptr, piece,
+           step != 0);
+    }
+  }
+}
+
+}  // namespace
+
+std::vector<VectorCost> costOf(Fold fold) {
+  using enum VectorOp;
+  switch (fold) {
+    case Fold::SumOfMagnitudes: return {{Add, 2}};
+    case Fold::SumOfSquares:
+    case Fold::Product: return {{Multiply}};
+    case Fold::SumOfExponentials: return {{Add, 2}, {Special}};
+    case Fold::SumOfDeviations: return {{Add}, {Multiply}};
+    default: return {{Add}};
+  }
+}
+
+void startFold(Fold fold, DType dtype, void* totals, int64_t count) {
+  visitNumber(dtype, [&]<class T>() {
+    const auto [least, greatest] = limitsOf<T>(dtype);
+    const T none = fold == Fold::Max   ? least
+                   : fold == Fold::Min ? greatest
+                                       : T(fold == Fold::Product);
+    std::fill_n(static_cast<T*>(totals), count, none);
+  });
+}
+
+void foldBlock(Fold fold, const Block& totals, const Block& x, const std::byte* centres) {
+  const LineFold kernel = lineFold(fold, x.dtype);
+  SMAUG_CHECK(kernel && x.rank > 0);
+  if (x.size() == 0) return;
+  // Threads share out the first dimension that is kept, so each total has one owner.
+  int dim = 0;
+  while (dim < x.rank && (totals.strides[dim] == 0 || x.dims[dim] == 1)) ++dim;
+  if (dim == x.rank) return foldLines(kernel, totals, x, centres);
+  parallelFor(x.dims[dim], 0.3 * double(x.size() / x.dims[dim]), [&](int64_t begin, int64_t end) {
+    const int64_t skipped = begin * totals.strides[dim] * bytesOf(totals.dtype);
+    Block ownTotals = totals, own = x;
+    ownTotals.data += skipped;
+    own.data += begin * x.strides[dim] * bytesOf(x.dtype);
+    own.dims[dim] = end - begin;
+    foldLines(kernel, ownTotals, own, centres ? centres + skipped : nullptr);
+  });
+}
+
+}  // namespace smaug
