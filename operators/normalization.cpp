@@ -27,9 +27,9 @@ View parameter(Lowering& lowering, int position, std::string_view name) {
 /// A parameter with one value for each of `channels`.
 View channelParameter(Lowering& lowering, int position, std::string_view name, int64_t channels) {
   const View view = parameter(lowering, position, name);
-  require(view.dims == Dims{channels}, "{} is {}, but must be a vector of the {} channels", name,
+  require(view.size() == channels, "{} is {}, but must have a value for each of {} channels", name,
           toString(view.dims), channels);
-  return view;
+  return lowering.reshape(view, {channels});
 }
 
 /// A parameter that broadcasts to the first input, or nothing if it was left out.
@@ -75,7 +75,9 @@ Views lowerBatchNorm(Lowering& lowering) {
     return channelParameter(lowering, position, name, x.dims[axis]);
   };
   const DType lanes = laneOf(x.dtype);
-  const View spread = inverseRoot(lowering, channel(4, "the variance"), 1, epsilonOf(lowering));
+  View spread = channel(4, "the variance");
+  if (!lowering.attributes.flag("inverse_deviation"))
+    spread = inverseRoot(lowering, spread, 1, epsilonOf(lowering));
   const View factor = times(lowering, spread, channel(1, "the scale"), lanes);
   const auto offset = [](auto bias, auto mean, auto a) { return bias - mean * a; };
   const View shift = lowering.map(onFloats<3>(lanes, {Multiply}, offset),
@@ -195,8 +197,9 @@ Views lowerLrn(Lowering& lowering) {
 
 const RegisterOperators kNormalization{{
     {"BatchNormalization",
-     "x, scale, bias, mean, variance: normalised by given statistics for each channel along axis",
-     {"epsilon", "axis"},
+     "x, scale, bias, mean, variance: normalised for each channel along axis. With "
+     "inverse_deviation, the last input is 1 / sqrt(variance + epsilon)",
+     {"epsilon", "axis", "inverse_deviation"},
      5,
      5,
      lowerBatchNorm},
