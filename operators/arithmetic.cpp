@@ -1,13 +1,36 @@
+#include "operators/arithmetic.h"
+
 #include "operators/elementwise.h"
 #include "operators/kernels/math.h"
 
 namespace smaug {
-namespace {
 
 using enum VectorOp;
+
+Function addition(DType dtype) { return onRing<2>(dtype, {Add}, std::plus{}); }
+
+Function multiplication(DType dtype) { return onRing<2>(dtype, {Multiply}, std::multiplies{}); }
+
+Function maximum(DType dtype) {
+  return onNumbers<2>(dtype, {Add}, [](auto a, auto b) { return math::max(a, b); });
+}
+
+Function minimum(DType dtype) {
+  return onNumbers<2>(dtype, {Add}, [](auto a, auto b) { return math::min(a, b); });
+}
+
+Function multiplyAdd(DType dtype) {
+  return onFloats<3>(dtype, {Multiply}, [](auto a, auto b, auto c) { return a * b + c; });
+}
+
+namespace {
+
 using Settings = const Attributes&;
 
-Function add(DType dtype, Settings) { return onRing<2>(dtype, {Add}, std::plus{}); }
+template <Function (*Make)(DType)>
+Function plain(DType dtype, Settings) {
+  return Make(dtype);
+}
 
 /// Integers are cut towards zero, and a zero divisor gives zero.
 Function divide(DType dtype, Settings) {
@@ -90,11 +113,10 @@ std::vector<View> lowerMean(Lowering& lowering) {
 }
 
 constexpr ElementwiseOperator kBinary[] = {
-    {"Add", "a, b: a + b", kNumbers, add},
+    {"Add", "a, b: a + b", kNumbers, plain<addition>},
     {"Sub", "a, b: a - b", kNumbers,
      [](DType dtype, Settings) { return onRing<2>(dtype, {Add}, std::minus{}); }},
-    {"Mul", "a, b: a x b", kNumbers,
-     [](DType dtype, Settings) { return onRing<2>(dtype, {Multiply}, std::multiplies{}); }},
+    {"Mul", "a, b: a x b", kNumbers, plain<multiplication>},
     {"Div", "a, b: a / b. Integers are cut towards zero, and give zero if b is", kNumbers, divide},
     {"Mod",
      "a, b: the remainder, with the sign of b, or with fmod of a",
@@ -104,15 +126,9 @@ constexpr ElementwiseOperator kBinary[] = {
 };
 
 constexpr ElementwiseOperator kVariadic[] = {
-    {"Sum", "x...: their sum", kNumbers, add},
-    {"Max", "x...: the largest", kAnyKind,
-     [](DType dtype, Settings) {
-       return onNumbers<2>(dtype, {Add}, [](auto a, auto b) { return math::max(a, b); });
-     }},
-    {"Min", "x...: the smallest", kAnyKind,
-     [](DType dtype, Settings) {
-       return onNumbers<2>(dtype, {Add}, [](auto a, auto b) { return math::min(a, b); });
-     }},
+    {"Sum", "x...: their sum", kNumbers, plain<addition>},
+    {"Max", "x...: the largest", kAnyKind, plain<maximum>},
+    {"Min", "x...: the smallest", kAnyKind, plain<minimum>},
 };
 
 const RegisterOperators kRegisterBinary{elementwiseOperators(Signature::Binary, kBinary)};

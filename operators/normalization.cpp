@@ -1,6 +1,7 @@
+#include "operators/arithmetic.h"
 #include "operators/kernels/lanes.h"
 #include "operators/kernels/math.h"
-#include "operators/operands.h"
+#include "operators/line_nest.h"
 #include "operators/reduce.h"
 
 namespace smaug {
@@ -43,7 +44,7 @@ View elementParameter(Lowering& lowering, int position, std::string_view name) {
 }
 
 View times(Lowering& lowering, const View& x, const View& factor, DType dtype) {
-  return lowering.map(onFloats<2>(dtype, {Multiply}, std::multiplies{}), {x, factor}, dtype);
+  return lowering.map(multiplication(dtype), {x, factor}, dtype);
 }
 
 /// x scale + bias, as `dtype`. There may be no bias, or neither.
@@ -51,8 +52,7 @@ View scaleAndShift(Lowering& lowering, const View& x, const View& scale, const V
                    DType dtype) {
   require(scale || !bias, "a bias needs a scale");
   if (!bias) return scale ? times(lowering, x, scale, dtype) : x;
-  const auto affine = [](auto v, auto a, auto b) { return v * a + b; };
-  return lowering.map(onFloats<3>(dtype, {Multiply}, affine), {x, scale, bias}, dtype);
+  return lowering.map(multiplyAdd(dtype), {x, scale, bias}, dtype);
 }
 
 View standardize(Lowering& lowering, const View& x, const RowStatistics& statistics) {
@@ -155,17 +155,12 @@ Views lowerLpNorm(Lowering& lowering) {
 View windowedSquares(Lowering& lowering, const View& x, int axis, int64_t size) {
   const int64_t reach = std::max<int64_t>(x.dims[axis] - 1, 0);
   const int64_t before = std::min((size - 1) / 2, reach), after = std::min(size / 2, reach);
-  const Dims order = x.storageOrder();
-  const int dim = inverseOrder(order)[axis];
-  Nest nest;
-  std::vector<int> along;
-  for (const int64_t d : order) along.push_back(nest.parallel(fmt::format("d{}", d), x.dims[d]));
-  const int tap = nest.reduction("tap", before + 1 + after);
-  std::vector<Index> index(along.begin(), along.end());
-  index[dim] = Index::window(dim, 1, tap, 1, before);
-  nest.read("x", x.permute(order), index);
-  const int squares = nest.accumulate("squares", laneOf(x.dtype), along);
-  nest.vectorWork.push_back({axisSet(along) | axisSet({tap}), {Multiply}, x.dtype});
+  LineNest lines(x, axis, AxisKind::Parallel);
+  Nest& nest = lines.nest;
+  const int dim = lines.dim, tap = nest.reduction("tap", before + 1 + after);
+  nest.operands[0].index[dim] = Index::window(dim, 1, tap, 1, before);
+  const int squares = nest.accumulate("squares", laneOf(x.dtype), lines.axes);
+  nest.vectorWork.push_back({axisSet(lines.axes) | axisSet({tap}), {Multiply}, x.dtype});
   nest.kernel = [=](const Tile& tile) {
     const Block &input = tile.operands[0], &sums = tile.operands[1];
     if (tile.first) startFold(Fold::SumOfSquares, input.dtype, sums.data, sums.size());
@@ -178,7 +173,7 @@ View windowedSquares(Lowering& lowering, const View& x, int axis, int64_t size) 
       if (!from[dim].empty()) foldBlock(Fold::SumOfSquares, sums.part(to), input.part(from));
     }
   };
-  return lowering.emit(std::move(nest), squares).permute(inverseOrder(order));
+  return lines.emit(lowering, squares);
 }
 
 Views lowerLrn(Lowering& lowering) {

@@ -76,15 +76,26 @@ View castTo(Lowering& lowering, const View& view, DType dtype) {
   return view.dtype == dtype ? view : lowering.call("Cast", {view}, {{"to", nameOf(dtype)}});
 }
 
-View positions(Lowering& lowering, int64_t count) {
-  const bool narrow = count <= std::numeric_limits<int32_t>::max();
-  const TensorType type{{count}, narrow ? DType::Int32 : DType::Int64};
-  return lowering.constant(type, [=] {
-    const Tensor tensor = Tensor::uninitialized(type);
-    const auto fill = [&]<class T>(T* first) { std::iota(first, first + count, T(0)); };
-    narrow ? fill(tensor.data<int32_t>()) : fill(tensor.data<int64_t>());
-    return tensor;
+View storeLanesAs(Lowering& lowering, const View& view, DType dtype) {
+  return isFloat(dtype) ? lowering.storeAs(view, dtype) : castTo(lowering, view, dtype);
+}
+
+DType indexType(int64_t extent) {
+  return extent <= std::numeric_limits<int32_t>::max() ? DType::Int32 : DType::Int64;
+}
+
+View tabulate(Lowering& lowering, int64_t count, DType dtype,
+              std::function<double(int64_t)> entry) {
+  const TensorType type{{count}, dtype};
+  return lowering.constant(type, [type, count, entry = std::move(entry)] {
+    const Tensor values = Tensor::uninitialized({{count}, DType::Float64});
+    for (int64_t i = 0; i < count; ++i) values.data<double>()[i] = entry(i);
+    return Tensor::fromValues(type, {values.data<double>(), size_t(count)});
   });
+}
+
+View positions(Lowering& lowering, int64_t count) {
+  return tabulate(lowering, count, indexType(count), [](int64_t i) { return double(i); });
 }
 
 }  // namespace smaug

@@ -39,7 +39,14 @@ View quantizedLike(const View& result, const View& source);
 
 /// `view` converted as by the operator Cast.
 View castTo(Lowering& lowering, const View& view, DType dtype);
-/// The constant 0, 1, ... `count` - 1, as int32 where that is enough, else int64.
+/// A result in the lanes of `dtype` as `dtype` itself. Integers wrap.
+View storeLanesAs(Lowering& lowering, const View& view, DType dtype);
+
+/// Int32 if it holds all positions in a dimension of `extent`, else Int64.
+DType indexType(int64_t extent);
+/// A constant vector, whose entries are computed only if values are wanted.
+View tabulate(Lowering& lowering, int64_t count, DType dtype, std::function<double(int64_t)> entry);
+/// The constant 0, 1, ... `count` - 1, of the index type.
 View positions(Lowering& lowering, int64_t count);
 
 }  // namespace smaug

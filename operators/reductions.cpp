@@ -8,14 +8,9 @@ namespace {
 
 using enum VectorOp;
 
-/// Totals as the type of the elements; integers wrap.
-View storeTotals(Lowering& lowering, const View& totals, DType dtype) {
-  return isFloat(dtype) ? lowering.storeAs(totals, dtype) : castTo(lowering, totals, dtype);
-}
-
 template <Fold F>
 View plain(Lowering& lowering, const View& x, const Dims& axes) {
-  return storeTotals(lowering, reduce(lowering, x, axes, F), x.dtype);
+  return storeLanesAs(lowering, reduce(lowering, x, axes, F), x.dtype);
 }
 
 template <Fold F>
@@ -58,7 +53,7 @@ using Reducer = View (*)(Lowering&, const View& x, const Dims& axes);
 template <Reducer R>
 View real(Lowering& lowering, const View& x, const Dims& axes) {
   const View input = isFloat(x.dtype) ? x : castTo(lowering, x, DType::Float64);
-  return storeTotals(lowering, R(lowering, input, axes), x.dtype);
+  return storeLanesAs(lowering, R(lowering, input, axes), x.dtype);
 }
 
 Operator reduction(const char* name, const char* result, Reducer reducer, Kinds kinds = kNumbers) {
