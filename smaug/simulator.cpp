@@ -132,6 +132,7 @@ Network::Network(Graph graph, const Options& options, const std::vector<Tensor>&
 }
 
 const Graph& Network::graph() const { return data_->graph(options().fusion); }
+const Graph& Network::unsimplified() const { return data_->resolved; }
 const Options& Network::options() const { return data_->options; }
 bool Network::hasBranches() const { return data_->branching != nullptr; }
 

@@ -32,6 +32,8 @@ class Network {
 
   /// With its branches resolved, and simplified unless fusion is off.
   const Graph& graph() const;
+  /// As it was given, but with its branches resolved.
+  const Graph& unsimplified() const;
   const Options& options() const;
   /// Whether the graph depends on the values of the inputs.
   bool hasBranches() const;
