@@ -4,7 +4,7 @@
 #include <cmath>
 #include <numeric>
 
-#include "backends/scratchpad/hardware/fields.h"
+#include "core/text_proto.h"
 
 namespace smaug {
 namespace {
@@ -14,16 +14,18 @@ namespace {
 const char* standardText(proto::Dram::Standard standard) {
   switch (standard) {
     case proto::Dram::lpddr4:
-      return "gbps: 12.8 channel_gbps: 12.8 banks: 8 burst_bytes: 64 row_bytes: 4096 "
+      return "clock_mhz: 1600 gbps: 12.8 channel_gbps: 12.8 banks: 8 burst_bytes: 64 row_bytes: "
+             "4096 "
              "efficiency: 0.93 activate_ns: 6.6 bank_cycle_ns: 45 latency_ns: 80 pj_per_bit: 8";
     case proto::Dram::ddr4:
-      return "gbps: 25.6 channel_gbps: 25.6 banks: 32 burst_bytes: 64 row_bytes: 8192 "
+      return "clock_mhz: 1600 gbps: 25.6 channel_gbps: 25.6 banks: 32 burst_bytes: 64 row_bytes: "
+             "8192 "
              "efficiency: 0.92 activate_ns: 3.5 bank_cycle_ns: 50 latency_ns: 70 pj_per_bit: 20.3";
     case proto::Dram::hbm2:
-      return "gbps: 256 channel_gbps: 32 banks: 16 burst_bytes: 64 row_bytes: 2048 "
+      return "clock_mhz: 1000 gbps: 256 channel_gbps: 32 banks: 16 burst_bytes: 64 row_bytes: 2048 "
              "efficiency: 0.89 activate_ns: 7.5 bank_cycle_ns: 50 latency_ns: 100 pj_per_bit: 3.9";
     default:
-      return "gbps: 16 channel_gbps: 16 banks: 1 burst_bytes: 1 row_bytes: 4096 "
+      return "clock_mhz: 1000 gbps: 16 channel_gbps: 16 banks: 1 burst_bytes: 1 row_bytes: 4096 "
              "efficiency: 1 activate_ns: 0 bank_cycle_ns: 0 latency_ns: 0 pj_per_bit: 8";
   }
 }
@@ -37,7 +39,8 @@ int64_t commonStep(int64_t stride, int64_t block) {
 }  // namespace
 
 proto::Dram standardDram(proto::Dram::Standard standard) {
-  proto::Dram dram = fields::parse(std::string("dram {") + standardText(standard) + "}").dram();
+  proto::Dram dram;
+  parseTextProto(standardText(standard), "dram.standard", dram);
   dram.set_channels(0);
   return dram;
 }
@@ -57,6 +60,13 @@ double Pattern::blocks(int64_t blockBytes) const {
          static_cast<double>(blockBytes);
 }
 
+double Pattern::entries(int64_t blockBytes) const {
+  const double apart = blocks(blockBytes);
+  if (scattered) return apart;
+  const double span = (runs - 1) * static_cast<double>(strideBytes) + static_cast<double>(runBytes);
+  return std::min(apart, span / static_cast<double>(blockBytes));
+}
+
 Dram::Dram(const proto::Dram& description) : dram_(description) {
   const double channels = dram_.channels() > 0 ? static_cast<double>(dram_.channels())
                                                : dram_.gbps() / dram_.channel_gbps();
@@ -64,14 +74,6 @@ Dram::Dram(const proto::Dram& description) : dram_(description) {
   byteNs_ = 1 / (dram_.gbps() * dram_.efficiency());
   channelActivationNs_ = dram_.activate_ns() / channels;
   bankActivationNs_ = dram_.bank_cycle_ns() / (channels * static_cast<double>(dram_.banks()));
-}
-
-double Dram::activations(const Pattern& pattern) const {
-  const double apart = pattern.blocks(dram_.row_bytes());
-  if (pattern.scattered) return apart;
-  const double span = (pattern.runs - 1) * static_cast<double>(pattern.strideBytes) +
-                      static_cast<double>(pattern.runBytes);
-  return std::min(apart, span / static_cast<double>(dram_.row_bytes()));
 }
 
 double Dram::shareTouched(const Pattern& pattern, int64_t units) const {
@@ -84,7 +86,7 @@ double Dram::shareTouched(const Pattern& pattern, int64_t units) const {
 Dram::Cost Dram::cost(const Pattern& pattern) const {
   const double bytes =
       pattern.blocks(dram_.burst_bytes()) * static_cast<double>(dram_.burst_bytes());
-  const double opened = activations(pattern);
+  const double opened = pattern.entries(dram_.row_bytes());
   const double channelNs = std::max(bytes * byteNs_, opened * channelActivationNs_) /
                            shareTouched(pattern, wholeChannels_);
   const double bankNs =

@@ -14,6 +14,8 @@ struct Pattern {
 
   /// How many aligned blocks of `blockBytes` the runs touch, each run counted by itself.
   double blocks(int64_t blockBytes) const;
+  /// How often they move on to another such block.
+  double entries(int64_t blockBytes) const;
 
   double runs;
   int64_t runBytes, strideBytes;
@@ -35,7 +37,6 @@ class Dram {
   Cost cost(const Pattern& pattern) const;
 
  private:
-  double activations(const Pattern& pattern) const;
   /// The share that `pattern` reaches of `units` that take rows in turn.
   double shareTouched(const Pattern& pattern, int64_t units) const;
 

@@ -7,12 +7,11 @@
 #include <boost/algorithm/string/case_conv.hpp>
 #include <boost/algorithm/string/classification.hpp>
 #include <boost/algorithm/string/trim.hpp>
-#include <google/protobuf/io/tokenizer.h>
 #include <google/protobuf/reflection.h>
-#include <google/protobuf/text_format.h>
 
 #include "backends/scratchpad/hardware/hardware.h"
 #include "core/error.h"
+#include "core/text_proto.h"
 
 namespace smaug {
 
@@ -200,41 +199,12 @@ std::string expandSizes(std::string text) {
   return text;
 }
 
-struct FirstError : pb::io::ErrorCollector {
-  void AddError(int atLine, pb::io::ColumnNumber /*column*/, const std::string& text) override {
-    if (!message.empty()) return;
-    line = atLine + 1;
-    message = text;
-  }
-
-  /// Protobuf says: Message type "T" has no field named "F".
-  void refuseUnknownField() const {
-    if (message.find("has no field named") == std::string::npos) return;
-    const auto quoted = [&](size_t open) {
-      return message.substr(open + 1, message.find('"', open + 1) - open - 1);
-    };
-    const pb::Descriptor* type =
-        pb::DescriptorPool::generated_pool()->FindMessageTypeByName(quoted(message.find('"')));
-    if (type == nullptr) return;
-    std::vector<std::string> names(type->field_count());
-    for (int i = 0; i < type->field_count(); ++i) names[i] = type->field(i)->name();
-    failUnknown("hardware key", quoted(message.rfind(" \"") + 1), names);
-  }
-
-  int line = 0;
-  std::string message;
-};
-
 }  // namespace
 
-proto::Hardware parse(const std::string& text) {
-  FirstError error;
-  pb::TextFormat::Parser parser;
-  parser.RecordErrorsTo(&error);
+proto::Hardware parse(const std::string& text, const std::string& origin) {
   proto::Hardware hardware;
-  if (parser.ParseFromString(expandSizes(text), &hardware)) return hardware;
-  within(fmt::format("line {}", error.line), [&] { error.refuseUnknownField(); });
-  fail("line {}: {}", error.line, error.message);
+  parseTextProto(expandSizes(text), origin, hardware);
+  return hardware;
 }
 
 void resolve(proto::Hardware& hardware) {

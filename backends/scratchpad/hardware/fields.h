@@ -12,8 +12,8 @@ namespace smaug::fields {
 
 using Value = std::variant<bool, int64_t, double, std::string>;
 
-/// Reads text protobuf in which a number may carry a size unit. Errors give the line.
-proto::Hardware parse(const std::string& text);
+/// Reads text protobuf in which a number may carry a size unit. Errors give `origin` and the line.
+proto::Hardware parse(const std::string& text, const std::string& origin);
 /// Gives each absent field its default, and refuses a value outside its range.
 void resolve(proto::Hardware& hardware);
 

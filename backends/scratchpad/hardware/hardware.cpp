@@ -80,8 +80,8 @@ Hardware::Hardware(const std::string& presetOrFile, const Settings& settings)
     : Hardware(load(presetOrFile).with(settings)) {}
 
 Hardware Hardware::fromText(const std::string& text, const std::string& origin) {
+  auto hardware = std::make_shared<proto::Hardware>(fields::parse(text, origin));
   return within(origin, [&] {
-    auto hardware = std::make_shared<proto::Hardware>(fields::parse(text));
     checkScratchpadNames(*hardware);
     proto::Dram dram = standardDram(hardware->dram().standard());
     dram.MergeFrom(hardware->dram());

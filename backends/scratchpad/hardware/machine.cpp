@@ -43,6 +43,9 @@ Machine::Machine(const Hardware& description)
   overlapsVector = fields.vector().overlaps_array();
   callCycles = fields.call_cycles();
   launchCycles = wholeCount(fields.host().launch_ns() * clockHz / 1e9);
+  issueCycles = wholeCount(fields.host().issue_ns() * clockHz / 1e9);
+  reloadsTiles = fields.dma().reloads_tiles();
+  hasCache = fields.cache().size() > 0;
   peakBytesPerCycle = parts_->memory.peakBytesPerCycle();
 }
 

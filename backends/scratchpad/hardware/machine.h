@@ -42,6 +42,14 @@ struct Granules {
   int64_t groups = 1, m = 1, n = 1, k = 1;
 };
 
+/// How often a nest moves the same data of one operand; see reuseOf. Only a cache cares.
+struct Reuse {
+  double passes = 1;
+  /// The data that the nest touches between two passes.
+  int64_t distanceBytes = 0;
+  bool operator==(const Reuse&) const = default;
+};
+
 /// One DMA command between DRAM and a scratchpad: `runs` pieces, each contiguous in DRAM.
 struct Transfer {
   /// Payload of all runs together.
@@ -55,6 +63,7 @@ struct Transfer {
   bool isWeight = false;
   /// All the DRAM that its nest touches, for a cache to compare with its size.
   int64_t workingSetBytes = 0;
+  Reuse reuse;
   bool operator==(const Transfer&) const = default;
 };
 
@@ -119,6 +128,12 @@ class Machine {
   bool overlapsVector = true;
   /// Paid by the core for each kernel call, and by the host before each nest.
   Cycles callCycles = 0, launchCycles = 0;
+  /// Paid by the host to issue each kernel call, before the call's loads. It may run ahead.
+  Cycles issueCycles = 0;
+  /// True if each kernel call loads its tiles anew, even those that the last call used.
+  bool reloadsTiles = false;
+  /// False if transfers cost the same whatever their `workingSetBytes` and `reuse`.
+  bool hasCache = false;
   /// No transfer holds the memory system for less than its payload over this. May be infinite.
   double peakBytesPerCycle = 0;
 

@@ -19,11 +19,22 @@ double MemorySystem::peakBytesPerCycle() const {
   return dramBytesPerCycle_ + (cache_.size() > 0 ? cache_.bytes_per_cycle() : 0);
 }
 
-/// The cache holds as much of a nest's data as fits.
-double MemorySystem::hitShare(const Transfer& transfer) const {
-  if (cache_.size() == 0 || (transfer.isWeight && !cache_.holds_weights())) return 0;
-  if (transfer.workingSetBytes <= cache_.size()) return 1;
-  return static_cast<double>(cache_.size()) / static_cast<double>(transfer.workingSetBytes);
+/// A line is still there on a later visit if the data touched in between fits, and otherwise with
+/// the chance that random replacement leaves it.
+double MemorySystem::hitShare(const Transfer& transfer, const Pattern& pattern) const {
+  if (cache_.size() == 0) return 0;
+  const auto survives = [&](int64_t bytes) {
+    return static_cast<double>(cache_.size()) / static_cast<double>(std::max(bytes, cache_.size()));
+  };
+  const bool isWarm = cache_.starts_with() == proto::Cache::everything ||
+                      (cache_.starts_with() == proto::Cache::activations && !transfer.isWeight);
+  // Neighbouring tiles visit a line too, if the runs are shorter than it.
+  const int64_t shared = std::min(pattern.strideBytes, host_.line_bytes());
+  const double visits =
+      transfer.reuse.passes *
+      std::max(1.0, static_cast<double>(shared) / static_cast<double>(pattern.runBytes));
+  return std::lerp(survives(transfer.reuse.distanceBytes),
+                   isWarm ? survives(transfer.workingSetBytes) : 0, 1 / visits);
 }
 
 /// The host reads and writes each byte of a tile that it packs. Weights are packed ahead of time.
@@ -50,16 +61,18 @@ TransferCost MemorySystem::cost(const Transfer& transfer) const {
   const bool packed = host_.packs_tiles() && transfer.runs > 1;
   const Pattern pattern(packed ? Transfer{.bytes = transfer.bytes} : transfer);
   const auto bytes = static_cast<double>(transfer.bytes);
-  const double hits = hitShare(transfer);
+  const double hits = hitShare(transfer, pattern);
   const Dram::Cost dram = dram_.cost(pattern);
 
   const double latency = std::lerp(dramLatencyCycles_, cache_.latency_cycles(), hits);
   double queue =
       std::max(bytes / dma_.bytes_per_cycle(), coherenceNs(transfer, pattern) * cyclesPerNs_);
   if (std::isfinite(dma_.requests_in_flight())) {
-    const double requests = pattern.blocks(dma_.request_bytes());
+    const double requests =
+        pattern.blocks(transfer.isWrite ? dma_.write_bytes() : dma_.read_bytes());
     queue = std::max(queue, requests * latency / dma_.requests_in_flight());
   }
+  if (dma_.page_cycles() > 0) queue += dma_.page_cycles() * pattern.entries(dma_.page_bytes());
   const double bus = std::max((1 - hits) * dram.nanoseconds * cyclesPerNs_,
                               hits * bytes / cache_.bytes_per_cycle());
   const auto descriptors = static_cast<double>(packed ? 1 : transfer.descriptors);

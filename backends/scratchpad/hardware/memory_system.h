@@ -14,7 +14,7 @@ class MemorySystem {
   double peakBytesPerCycle() const;
 
  private:
-  double hitShare(const Transfer& transfer) const;
+  double hitShare(const Transfer& transfer, const Pattern& pattern) const;
   double packingNs(const Transfer& transfer) const;
   double coherenceNs(const Transfer& transfer, const Pattern& pattern) const;
 
