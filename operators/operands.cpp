@@ -61,6 +61,7 @@ View reversed(const View& view, int dim) {
 }
 
 View alongDim(View vector, int dim, int rank) {
+  dim = normalizeAxis(dim, rank);
   for (int i = 0; i < rank; ++i) {
     if (i != dim) vector = vector.unsqueeze(i);
   }

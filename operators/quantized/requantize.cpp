@@ -184,9 +184,4 @@ View centred(Lowering& lowering, const View& x) {
   return lowering.map(elementwise<int32_t, int32_t>({VectorOp::Add}, less), {x}, DType::Int32);
 }
 
-View alongDim(View list, int dim, int rank) {
-  for (int inner = normalizeAxis(dim, rank) + 1; inner < rank; ++inner) list = list.unsqueeze(1);
-  return list;
-}
-
 }  // namespace smaug

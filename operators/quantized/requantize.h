@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/lowering.h"
+#include "operators/operands.h"
 
 namespace smaug {
 
@@ -51,8 +52,5 @@ Rounding roundingOf(const Attributes& attributes, Rounding fallback = Rounding::
 
 /// The codes of `x` less their zero point, as int32.
 View centred(Lowering& lowering, const View& x);
-
-/// A list as a view that broadcasts along `dim` of a tensor of `rank`.
-View alongDim(View list, int dim, int rank);
 
 }  // namespace smaug
