@@ -8,6 +8,7 @@ find_package(nlohmann_json REQUIRED)
 find_package(TBB REQUIRED)
 find_library(ONNX_PROTO onnx_proto REQUIRED)
 find_program(FLATC flatc REQUIRED)
+find_file(CHART_JS chart.min.js PATHS /usr/share/javascript/chart.js REQUIRED)
 
 set(SMAUG_PRIVATE_LIBRARIES protobuf::libprotobuf Boost::headers Eigen3::Eigen
     nlohmann_json::nlohmann_json TBB::tbb ${ONNX_PROTO})

@@ -37,4 +37,6 @@ function(smaug_generate target)
 
   file(GLOB presets CONFIGURE_DEPENDS backends/scratchpad/hardware/presets/*.pbtxt)
   smaug_embed(presets.inc ${presets})
+  file(GLOB pages CONFIGURE_DEPENDS smaug/report/web/*)
+  smaug_embed(web_assets.inc ${pages} ${CHART_JS})
 endfunction()

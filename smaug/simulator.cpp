@@ -30,7 +30,7 @@ Options checkedOptions(Options options) {
   require(options.fusion || !options.plan.fusion.value_or(false),
           "the plan says `fusion: true`, but fusion is turned off");
   options.fusion = options.plan.fusion.value_or(options.fusion);
-  if (!options.customStrategy) findStrategy(options.strategy);
+  options.chosenStrategy();  // Refuses an unknown name before any work is done.
   return options;
 }
 
@@ -83,10 +83,9 @@ struct Network::Data {
   }
 
   TimedSchedule plan(const Machine& machine, bool fused) const {
-    const Strategy& strategy =
-        options.customStrategy ? options.customStrategy : findStrategy(options.strategy);
     Schedule schedule =
-        makeSchedule(workload(fused), machine, {options.objective, strategy, fused, options.plan});
+        makeSchedule(workload(fused), machine,
+                     {options.objective, options.chosenStrategy(), fused, options.plan});
     Timing timing = timeSchedule(schedule);
     return {std::move(schedule), std::move(timing)};
   }

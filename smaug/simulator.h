@@ -21,6 +21,10 @@ struct Options {
   Plan plan;
   /// Host threads for computing values; 0 means all.
   int threads = 0;
+
+  const Strategy& chosenStrategy() const {
+    return customStrategy ? customStrategy : findStrategy(strategy);
+  }
 };
 
 /// A graph made ready for planning. It does not depend on the hardware, so one serves every design

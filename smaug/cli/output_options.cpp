@@ -3,11 +3,14 @@
 #include <algorithm>
 #include <iostream>
 
+#include "backends/scratchpad/hardware/dram_trace.h"
 #include "core/files.h"
 #include "smaug/cli/terminal.h"
 #include "smaug/plan_file.h"
 #include "smaug/report/dot.h"
+#include "smaug/report/html.h"
 #include "smaug/report/table.h"
+#include "smaug/report/trace.h"
 
 namespace smaug::cli {
 namespace {
@@ -23,21 +26,37 @@ void writeIfAsked(const std::string& path, const std::function<void(std::ostream
 void OutputOptions::addTo(OptionParser& parser) {
   parser.section("Results (a FILE of - is standard output, which then carries nothing else)");
   parser.flag("all", allLayers, "list every layer in the table, not just the costliest");
+  parser.flag("suggest", suggest,
+              "add the hardware changes that help most, found by simulating them");
   parser.value("json", "FILE", json, "the hardware, the total and each layer with its plan");
   parser.value("csv", "FILE", csv, "a row for each layer");
+  parser.value("html", "FILE", html,
+               "an offline page with charts, suggestions and each layer's tiles");
+  parser.flag("no-suggest", noSuggest,
+              "leave the suggestions out of the page, which saves about ten simulations");
+  parser.value("trace", "FILE", trace, "a timeline for ui.perfetto.dev");
+  parser.value("trace-layer", "NAME", traceLayers, "trace only this layer; repeatable");
+  parser.value("dram-trace", "FILE", dramTrace, "DRAM requests, as DRAMsim3 reads them");
   parser.value("save-plan", "FILE", savePlan, "the plan, as text that --plan reads");
   parser.value("dot", "FILE", dot, "the dataflow graph, for Graphviz");
 }
 
 std::vector<std::pair<std::string_view, std::string>> OutputOptions::files() const {
-  std::vector<std::pair<std::string_view, std::string>> files = {
-      {"--json", json}, {"--csv", csv}, {"--save-plan", savePlan}, {"--dot", dot}};
+  std::vector<std::pair<std::string_view, std::string>> files = {{"--json", json},
+                                                                 {"--csv", csv},
+                                                                 {"--html", html},
+                                                                 {"--trace", trace},
+                                                                 {"--dram-trace", dramTrace},
+                                                                 {"--save-plan", savePlan},
+                                                                 {"--dot", dot}};
   std::erase_if(files, [](const auto& file) { return file.second.empty(); });
   return files;
 }
 
 void OutputOptions::check() const {
   namespace fs = std::filesystem;
+  require(traceLayers.empty() || !trace.empty(), "--trace-layer needs --trace FILE");
+  require(!(suggest && noSuggest), "--suggest and --no-suggest contradict each other");
   std::map<fs::path, std::string_view> writers;
   for (const auto& [option, file] : files()) {
     const fs::path path = fs::absolute(file).lexically_normal();
@@ -51,7 +70,7 @@ void OutputOptions::check() const {
 }
 
 bool OutputOptions::needsTiming() const {
-  return allLayers || files().size() > (dot.empty() ? 0 : 1);
+  return allLayers || suggest || files().size() > (dot.empty() ? 0 : 1);
 }
 
 bool OutputOptions::takesStandardOutput() const {
@@ -61,12 +80,26 @@ bool OutputOptions::takesStandardOutput() const {
 
 void OutputOptions::write(const Simulator& simulator) const {
   const Report& report = simulator.report();
+  // An unknown layer is refused before any file is replaced.
+  for (const std::string& name : traceLayers) within("--trace-layer", [&] { report.layer(name); });
+  std::optional<std::vector<Suggestion>> suggestions;
+  if (suggest || (!html.empty() && !noSuggest)) {
+    const Progress progress("Trying hardware changes");
+    suggestions = suggestChanges(simulator);
+  }
   writeIfAsked(json, [&](std::ostream& out) { writeJson(out, report); });
   writeIfAsked(csv, [&](std::ostream& out) { writeCsv(out, report); });
+  writeIfAsked(html, [&](std::ostream& out) { writeHtml(out, simulator, suggestions); });
+  writeIfAsked(trace, [&](std::ostream& out) { writeTrace(out, simulator, traceLayers); });
+  writeIfAsked(dramTrace, [&](std::ostream& out) { writeDramTrace(simulator.schedule(), out); });
   if (!savePlan.empty()) writePlan(savePlan, simulator.schedule().plan());
   writeGraph(simulator.graph());
-  if (takesStandardOutput()) return;
-  std::cout << formatTable(report, {allLayers, wantsColour(stdout)});
+  if (!takesStandardOutput()) std::cout << formatTable(report, {allLayers, wantsColour(stdout)});
+  if (suggest) remarks() << '\n' << formatSuggestions(*suggestions);
+}
+
+std::ostream& OutputOptions::remarks() const {
+  return takesStandardOutput() ? std::cerr : std::cout;
 }
 
 void OutputOptions::writeGraph(const Graph& graph) const {

@@ -7,8 +7,9 @@ namespace smaug::cli {
 
 /// The table, and every file that a simulation can write but its tensors.
 struct OutputOptions {
-  bool allLayers = false;
-  std::string json, csv, savePlan, dot;
+  bool allLayers = false, suggest = false, noSuggest = false;
+  std::string json, csv, html, trace, dramTrace, savePlan, dot;
+  std::vector<std::string> traceLayers;
 
   void addTo(OptionParser& parser);
   /// Refuses, before any work is done, a missing folder and two outputs to one place.
@@ -21,6 +22,8 @@ struct OutputOptions {
   /// Writes the files, then prints the table.
   void write(const Simulator& simulator) const;
   void writeGraph(const Graph& graph) const;
+  /// For what follows the table: standard output if that is free, else standard error.
+  std::ostream& remarks() const;
 
  private:
   /// Each option that was given, with its file.

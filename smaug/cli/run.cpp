@@ -104,8 +104,7 @@ int runOnScratchpad(const RunOptions& options, const Network& network, const Har
   }
   options.output.write(simulator);
   if (options.verify)
-    (options.output.takesStandardOutput() ? std::cerr : std::cout)
-        << "\nVerified: every layer matches the reference backend.\n";
+    options.output.remarks() << "\nVerified: every layer matches the reference backend.\n";
   return 0;
 }
 

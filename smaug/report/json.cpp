@@ -3,6 +3,7 @@
 #include <ostream>
 
 #include "smaug/report/report.h"
+#include "smaug/report/text.h"
 
 namespace smaug {
 namespace {
@@ -48,6 +49,8 @@ Json toJson(const ResultValue& value) {
 std::string toText(const Json& json, int indent) {
   return json.dump(indent, ' ', false, Json::error_handler_t::replace);
 }
+
+std::string jsonString(std::string_view text) { return toText(text); }
 
 void writeJson(std::ostream& out, const Report& report) {
   Json json;
