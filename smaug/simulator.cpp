@@ -30,7 +30,7 @@ Options checkedOptions(Options options) {
   require(options.fusion || !options.plan.fusion.value_or(false),
           "the plan says `fusion: true`, but fusion is turned off");
   options.fusion = options.plan.fusion.value_or(options.fusion);
-  options.chosenStrategy();  // Refuses an unknown name before any work is done.
+  if (options.strategy != "search") options.chosenStrategy();
   return options;
 }
 
