@@ -15,8 +15,9 @@ struct EngineWork {
   int64_t inputPasses = 1, weightPasses = 1, sumPasses = 1;
 };
 
-/// A kind of matrix engine. It sees only geometry: Machine has already shortened `k` for sparsity
-/// and narrow types, and applies rates, the number of arrays and scratchpad bandwidth afterwards.
+/// A kind of matrix engine. It sees only geometry: Machine has already packed the taps into `k` and
+/// shortened it for sparsity and narrow types, and applies rates, the number of arrays and
+/// scratchpad bandwidth afterwards.
 struct Engine {
   /// Cutting a product into smaller ones must never lower the sum of their steps.
   std::function<EngineWork(const proto::Array&, const MatrixShape&)> work;
@@ -32,9 +33,8 @@ struct RegisterEngine {
 const Engine& findEngine(const std::string& kind);
 
 /// The pieces in which the reduction of `shape` passes through `width` multipliers.
-inline int64_t reductionFolds(const proto::Array& array, const MatrixShape& shape, int64_t width) {
-  return array.packs_taps() ? ceilDiv(shape.k * shape.taps, width)
-                            : ceilDiv(shape.k, width) * shape.taps;
+inline int64_t reductionFolds(const MatrixShape& shape, int64_t width) {
+  return ceilDiv(shape.k, width) * shape.taps;
 }
 
 /// The pieces in which `groups` products of `width` columns each pass through the array's columns.

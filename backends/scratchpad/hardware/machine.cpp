@@ -60,7 +60,8 @@ MatrixCost Machine::matrix(const MatrixShape& shape) const {
   const double rate = parts_->rate(shape.inputType, shape.weightType);
   const double kept = std::max(shape.density, 1 / array.sparse_speedup());
   MatrixShape seen = shape;
-  seen.k = wholeCount(real(shape.k) * kept / std::max(rate, 1.0));
+  seen.taps = array.packs_taps() ? 1 : shape.taps;
+  seen.k = wholeCount((array.packs_taps() ? depth : real(shape.k)) * kept / std::max(rate, 1.0));
   const EngineWork work = parts_->engine.work(array, seen);
   double cycles = work.steps * array.step_cycles() / (std::min(rate, 1.0) * real(array.count()));
 

@@ -21,7 +21,7 @@ EngineWork work(const proto::Array& array, const MatrixShape& shape) {
   const int64_t run = shape.mRun > 0 ? shape.mRun : shape.m;
   const double stream = static_cast<double>(ceilDiv(shape.m, run)) * runSteps(array, run);
   const double shift = array.shift_cycles() * static_cast<double>(array.rows());
-  const int64_t rowFolds = reductionFolds(array, shape, array.rows());
+  const int64_t rowFolds = reductionFolds(shape, array.rows());
   const auto across = static_cast<double>(columnFolds(array, shape.groups, shape.n));
   return {.steps = static_cast<double>(rowFolds) * across * std::max(stream, shift),
           .inputPasses = ceilDiv(shape.n, array.cols()),

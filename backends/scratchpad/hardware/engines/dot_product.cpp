@@ -7,7 +7,7 @@ namespace smaug {
 namespace {
 
 EngineWork work(const proto::Array& array, const MatrixShape& shape) {
-  const int64_t rowFolds = reductionFolds(array, shape, array.rows());
+  const int64_t rowFolds = reductionFolds(shape, array.rows());
   const auto across = static_cast<double>(columnFolds(array, shape.groups, shape.n));
   return {.steps = static_cast<double>(rowFolds) * across * static_cast<double>(shape.m),
           .inputPasses = array.dataflow() == proto::Array::is ? 1 : ceilDiv(shape.n, array.cols()),

@@ -26,7 +26,7 @@ EngineWork work(const proto::Array& array, const MatrixShape& shape) {
             .inputPasses = ceilDiv(shape.n, array.cols()),
             .weightPasses = rowFolds};
   }
-  const int64_t rowFolds = reductionFolds(array, shape, array.rows());
+  const int64_t rowFolds = reductionFolds(shape, array.rows());
   if (array.dataflow() == proto::Array::is) {
     return {.steps = steps(rowFolds, shape.m, shape.n),
             .weightPasses = ceilDiv(shape.m, array.cols()),
