@@ -100,7 +100,7 @@ Views lowerRmsNorm(Lowering& lowering) {
   const View& x = floatInput(lowering);
   const View scale = elementParameter(lowering, 1, "the scale");
   const Dims axes = countFrom(axisOf(lowering, x.rank(), -1), x.rank());
-  const View factor = inverseRoot(lowering, reduce(lowering, x, axes, Fold::SumOfSquares),
+  const View factor = inverseRoot(lowering, reduce(lowering, x, axes, Reduction::SumOfSquares),
                                   1 / double(reducedCount(x, axes)), epsilonOf(lowering));
   return {scaleAndShift(lowering, times(lowering, x, factor, x.dtype), scale, {}, x.dtype)};
 }
@@ -144,7 +144,7 @@ Views lowerLpNorm(Lowering& lowering) {
   const int64_t p = lowering.attributes.integer("p", 2);
   require(p == 1 || p == 2, "p is {}, but must be 1 or 2", p);
   View norm = reduce(lowering, x, {axisOf(lowering, x.rank(), -1)},
-                     p == 1 ? Fold::SumOfMagnitudes : Fold::SumOfSquares);
+                     p == 1 ? Reduction::SumOfMagnitudes : Reduction::SumOfSquares);
   if (p == 2) norm = lowering.call("Sqrt", {norm});
   const auto invert = []<class T>(T v) { return v == 0 ? T(0) : 1 / v; };
   const View factor = lowering.map(onFloats(x.dtype, {Divide}, invert), {norm}, norm.dtype);
@@ -163,14 +163,14 @@ View windowedSquares(Lowering& lowering, const View& x, int axis, int64_t size) 
   nest.vectorWork.push_back({axisSet(lines.axes) | axisSet({tap}), {Multiply}, x.dtype});
   nest.kernel = [=](const Tile& tile) {
     const Block &input = tile.operands[0], &sums = tile.operands[1];
-    if (tile.first) startFold(Fold::SumOfSquares, input.dtype, sums.data, sums.size());
+    if (tile.first) startFold(Reduction::SumOfSquares, input.dtype, sums.data, sums.size());
     const Interval held{input.origin[dim], input.origin[dim] + input.dims[dim]};
     for (int64_t shift = tile.axes[tap].begin - before; shift < tile.axes[tap].end - before;
          ++shift) {
       Box from = tile.axes, to = tile.axes;
       from[dim] = Interval{to[dim].begin + shift, to[dim].end + shift}.clippedTo(held);
       to[dim] = {from[dim].begin - shift, from[dim].end - shift};
-      if (!from[dim].empty()) foldBlock(Fold::SumOfSquares, sums.part(to), input.part(from));
+      if (!from[dim].empty()) foldBlock(Reduction::SumOfSquares, sums.part(to), input.part(from));
     }
   };
   return lines.emit(lowering, squares);

@@ -102,7 +102,7 @@ struct RowNest {
 };
 
 /// The total of no elements, for each row of `x`.
-View emptyTotals(Lowering& lowering, const View& x, const Dims& axes, Fold fold) {
+View emptyTotals(Lowering& lowering, const View& x, const Dims& axes, Reduction fold) {
   const Tensor none(TensorType{Shape{}, x.dtype == DType::UInt64 ? x.dtype : laneOf(x.dtype)});
   startFold(fold, x.dtype, none.data(), 1);
   Dims dims = x.dims;
@@ -122,7 +122,7 @@ void updateMoments(const Geometry& geometry, const Tile& tile, T epsilon) {
     std::fill_n(seen, rows, T(0));
   }
   std::fill_n(sum, rows, T(0));
-  foldBlock(Fold::Sum, geometry.totals(sum, x), x);
+  foldBlock(Reduction::Sum, geometry.totals(sum, x), x);
   // Earlier deviations move to the new mean; no large sums of squares are ever subtracted.
   const T added = T(x.size() / rows);
   for (int64_t i = 0; i < rows; ++i) {
@@ -131,7 +131,7 @@ void updateMoments(const Geometry& geometry, const Tile& tile, T epsilon) {
     mean[i] += shift;
     seen[i] += added;
   }
-  foldBlock(Fold::SumOfDeviations, geometry.totals(squares, x), x, tile.operands[1].data);
+  foldBlock(Reduction::SumOfDeviations, geometry.totals(squares, x), x, tile.operands[1].data);
   if (!geometry.isLast(tile)) return;
   for (int64_t i = 0; i < rows; ++i) squares[i] = 1 / std::sqrt(squares[i] / seen[i] + epsilon);
 }
@@ -148,11 +148,11 @@ void updateExponentialSums(const Geometry& geometry, const Tile& tile, SumForm f
     std::fill_n(sum, rows, T(0));
   }
   std::copy_n(peak, rows, earlier);
-  foldBlock(Fold::Max, geometry.totals(peak, x), x);
+  foldBlock(Reduction::Max, geometry.totals(peak, x), x);
   if (!tile.first) {
     for (int64_t i = 0; i < rows; ++i) sum[i] *= math::exp(earlier[i] - peak[i]);
   }
-  foldBlock(Fold::SumOfExponentials, geometry.totals(sum, x), x, tile.operands[1].data);
+  foldBlock(Reduction::SumOfExponentials, geometry.totals(sum, x), x, tile.operands[1].data);
   if (!geometry.isLast(tile)) return;
   for (int64_t i = 0; i < rows; ++i)
     sum[i] = form == SumForm::Reciprocal ? 1 / sum[i] : std::log(sum[i]);
@@ -166,7 +166,7 @@ int64_t reducedCount(const View& x, const Dims& axes) {
   return product(sizes);
 }
 
-View reduce(Lowering& lowering, const View& x, const Dims& axes, Fold fold) {
+View reduce(Lowering& lowering, const View& x, const Dims& axes, Reduction fold) {
   if (x.size() == 0) return emptyTotals(lowering, x, axes, fold);
   RowNest rows(lowering, x, axes, false);
   rows.nest.accumulate("total", laneOf(x.dtype), rows.along);
@@ -182,7 +182,7 @@ View reduce(Lowering& lowering, const View& x, const Dims& axes, Fold fold) {
 
 RowStatistics moments(Lowering& lowering, const View& x, const Dims& axes, double epsilon) {
   if (x.size() == 0) {
-    const View zeros = emptyTotals(lowering, x, axes, Fold::Sum);
+    const View zeros = emptyTotals(lowering, x, axes, Reduction::Sum);
     return {zeros, zeros};
   }
   const DType lanes = laneOf(x.dtype);
@@ -190,8 +190,8 @@ RowStatistics moments(Lowering& lowering, const View& x, const Dims& axes, doubl
   rows.nest.accumulate("moments", lanes, rows.along);
   rows.nest.accumulate("seen", lanes, rows.rows);
   rows.nest.scratch("sum", lanes, rows.rows);
-  rows.charge(rows.all, costOf(Fold::Sum));
-  rows.charge(rows.all, costOf(Fold::SumOfDeviations));
+  rows.charge(rows.all, costOf(Reduction::Sum));
+  rows.charge(rows.all, costOf(Reduction::SumOfDeviations));
   rows.charge(rows.rows, {{VectorOp::Multiply, 4}, {VectorOp::Divide, 3}});
   rows.nest.kernel = [lanes, epsilon, geometry = rows.geometry](const Tile& tile) {
     visitFloat(lanes, [&]<class T>() { updateMoments(geometry, tile, T(epsilon)); });
@@ -202,13 +202,14 @@ RowStatistics moments(Lowering& lowering, const View& x, const Dims& axes, doubl
 
 RowStatistics exponentialSums(Lowering& lowering, const View& x, const Dims& axes, SumForm form) {
   if (x.size() == 0)
-    return {emptyTotals(lowering, x, axes, Fold::Sum), emptyTotals(lowering, x, axes, Fold::Max)};
+    return {emptyTotals(lowering, x, axes, Reduction::Sum),
+            emptyTotals(lowering, x, axes, Reduction::Max)};
   const DType lanes = laneOf(x.dtype);
   RowNest rows(lowering, x, axes, true);
   rows.nest.accumulate("sums", lanes, rows.along);
   rows.nest.scratch("earlier", lanes, rows.rows);
-  rows.charge(rows.all, costOf(Fold::Max));
-  rows.charge(rows.all, costOf(Fold::SumOfExponentials));
+  rows.charge(rows.all, costOf(Reduction::Max));
+  rows.charge(rows.all, costOf(Reduction::SumOfExponentials));
   rows.charge(rows.rows, {{VectorOp::Multiply, 2}, {VectorOp::Special, 2}});
   rows.nest.kernel = [lanes, form, geometry = rows.geometry](const Tile& tile) {
     visitFloat(lanes, [&]<class T>() { updateExponentialSums<T>(geometry, tile, form); });

@@ -8,7 +8,7 @@
 namespace smaug {
 
 /// For the folds that take no centre.
-View reduce(Lowering& lowering, const View& x, const Dims& axes, Fold fold);
+View reduce(Lowering& lowering, const View& x, const Dims& axes, Reduction fold);
 
 /// The number of elements that make one total.
 int64_t reducedCount(const View& x, const Dims& axes);

@@ -8,12 +8,12 @@ namespace {
 
 using enum VectorOp;
 
-template <Fold F>
+template <Reduction F>
 View plain(Lowering& lowering, const View& x, const Dims& axes) {
   return storeLanesAs(lowering, reduce(lowering, x, axes, F), x.dtype);
 }
 
-template <Fold F>
+template <Reduction F>
 View extreme(Lowering& lowering, const View& x, const Dims& axes) {
   return quantizedLike(lowering.storeAs(reduce(lowering, x, axes, F), x.dtype), x);
 }
@@ -23,10 +23,10 @@ View mean(Lowering& lowering, const View& x, const Dims& axes) {
   if (isFloat(x.dtype)) {
     const auto share = [factor = 1 / double(count)]<class T>(T sum) { return sum * T(factor); };
     return lowering.map(onFloats(x.dtype, {Multiply}, share),
-                        {reduce(lowering, x, axes, Fold::Sum)}, x.dtype);
+                        {reduce(lowering, x, axes, Reduction::Sum)}, x.dtype);
   }
   const DType wide = x.dtype == DType::UInt64 ? x.dtype : DType::Int64;
-  const View sum = reduce(lowering, castTo(lowering, x, wide), axes, Fold::Sum);
+  const View sum = reduce(lowering, castTo(lowering, x, wide), axes, Reduction::Sum);
   const auto divide = [by = std::max<int64_t>(count, 1)]<class T>(T total) {
     return total / T(by);
   };
@@ -34,11 +34,11 @@ View mean(Lowering& lowering, const View& x, const Dims& axes) {
 }
 
 View euclideanNorm(Lowering& lowering, const View& x, const Dims& axes) {
-  return lowering.call("Sqrt", {reduce(lowering, x, axes, Fold::SumOfSquares)});
+  return lowering.call("Sqrt", {reduce(lowering, x, axes, Reduction::SumOfSquares)});
 }
 
 View logSum(Lowering& lowering, const View& x, const Dims& axes) {
-  return lowering.call("Log", {reduce(lowering, x, axes, Fold::Sum)});
+  return lowering.call("Log", {reduce(lowering, x, axes, Reduction::Sum)});
 }
 
 View logSumExp(Lowering& lowering, const View& x, const Dims& axes) {
@@ -75,14 +75,14 @@ Operator reduction(const char* name, const char* result, Reducer reducer, Kinds 
 }
 
 const RegisterOperators kReductions{{
-    reduction("ReduceSum", "the sum", plain<Fold::Sum>),
+    reduction("ReduceSum", "the sum", plain<Reduction::Sum>),
     reduction("ReduceMean", "the mean", mean),
-    reduction("ReduceMax", "the largest", extreme<Fold::Max>, kAnyKind),
-    reduction("ReduceMin", "the smallest", extreme<Fold::Min>, kAnyKind),
-    reduction("ReduceProd", "the product", plain<Fold::Product>),
-    reduction("ReduceL1", "the sum of magnitudes", plain<Fold::SumOfMagnitudes>),
+    reduction("ReduceMax", "the largest", extreme<Reduction::Max>, kAnyKind),
+    reduction("ReduceMin", "the smallest", extreme<Reduction::Min>, kAnyKind),
+    reduction("ReduceProd", "the product", plain<Reduction::Product>),
+    reduction("ReduceL1", "the sum of magnitudes", plain<Reduction::SumOfMagnitudes>),
     reduction("ReduceL2", "the Euclidean norm", real<euclideanNorm>),
-    reduction("ReduceSumSquare", "the sum of squares", plain<Fold::SumOfSquares>),
+    reduction("ReduceSumSquare", "the sum of squares", plain<Reduction::SumOfSquares>),
     reduction("ReduceLogSum", "the logarithm of the sum", real<logSum>),
     reduction("ReduceLogSumExp", "the logarithm of the sum of e^x", real<logSumExp>),
 }};

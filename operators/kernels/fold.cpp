@@ -16,22 +16,22 @@ using LineFold = void (*)(void* totals, const void* x, const void* centres, int6
 /// Long lines are summed in pieces, which bounds the rounding error and the copies' size.
 constexpr int64_t kPiece = 2048;
 
-template <Fold F, class T>
+template <Reduction F, class T>
 T termOf(T x, T centre) {
-  if constexpr (F == Fold::SumOfMagnitudes) return math::max(x, negated(x));
-  if constexpr (F == Fold::SumOfSquares) return x * x;
-  if constexpr (F == Fold::SumOfExponentials) return math::exp(x - centre);
-  if constexpr (F == Fold::SumOfDeviations) return (x - centre) * (x - centre);
+  if constexpr (F == Reduction::SumOfMagnitudes) return math::max(x, negated(x));
+  if constexpr (F == Reduction::SumOfSquares) return x * x;
+  if constexpr (F == Reduction::SumOfExponentials) return math::exp(x - centre);
+  if constexpr (F == Reduction::SumOfDeviations) return (x - centre) * (x - centre);
   return x;
 }
 
-template <Fold F, class T>
+template <Reduction F, class T>
 T combine(T a, T b) {
-  if constexpr (F == Fold::Max) {
+  if constexpr (F == Reduction::Max) {
     return math::max(a, b);
-  } else if constexpr (F == Fold::Min) {
+  } else if constexpr (F == Reduction::Min) {
     return math::min(a, b);
-  } else if constexpr (F == Fold::Product) {
+  } else if constexpr (F == Reduction::Product) {
     return a * b;
   } else if constexpr (std::is_integral_v<T>) {
     return T(std::make_unsigned_t<T>(a) + b);
@@ -40,16 +40,16 @@ T combine(T a, T b) {
   }
 }
 
-template <Fold F, class T>
+template <Reduction F, class T>
 void foldSideBySide(T* __restrict totals, const T* __restrict x, const T* __restrict centres,
                     int64_t count) {
-  constexpr bool kCentred = F >= Fold::SumOfExponentials;
+  constexpr bool kCentred = F >= Reduction::SumOfExponentials;
   for (int64_t i = 0; i < count; ++i)
     totals[i] = combine<F>(totals[i], termOf<F>(x[i], kCentred ? centres[i] : T(0)));
 }
 
 /// Keeps several partial totals, since the compiler may not reorder floating-point sums.
-template <Fold F, class T>
+template <Reduction F, class T>
 T foldToOne(T total, const T* x, T centre, int64_t count) {
   constexpr int kWidth = 16;
   int64_t done = 0;
@@ -70,34 +70,34 @@ T foldToOne(T total, const T* x, T centre, int64_t count) {
   return total;
 }
 
-template <Fold F, class T>
+template <Reduction F, class T>
 void foldLine(void* totals, const void* x, const void* centres, int64_t count, bool sideBySide) {
   const auto body = [=, y = static_cast<T*>(totals), line = static_cast<const T*>(x),
                      c = static_cast<const T*>(centres)] {
     if (sideBySide) return foldSideBySide<F>(y, line, c, count);
     *y = foldToOne<F>(*y, line, c ? *c : T(0), count);
   };
-  if constexpr (std::is_same_v<T, float> || (sizeof(T) == 4 && F == Fold::Sum)) {
+  if constexpr (std::is_same_v<T, float> || (sizeof(T) == 4 && F == Reduction::Sum)) {
     vectorised(body);
   } else {
     body();
   }
 }
 
-template <Fold F>
+template <Reduction F>
 LineFold lineFold(DType dtype) {
   const auto pick = []<class T>() -> LineFold { return foldLine<F, T>; };
   if (isFloat(dtype)) return visitFloat(dtype, pick);
-  if constexpr (F == Fold::Max || F == Fold::Min || F == Fold::SumOfMagnitudes) {
+  if constexpr (F == Reduction::Max || F == Reduction::Min || F == Reduction::SumOfMagnitudes) {
     return visitInteger(dtype, pick);
-  } else if constexpr (F < Fold::SumOfExponentials) {
+  } else if constexpr (F < Reduction::SumOfExponentials) {
     return visitBits(dtype, pick);
   }
   return nullptr;
 }
 
-LineFold lineFold(Fold fold, DType dtype) {
-  using enum Fold;
+LineFold lineFold(Reduction fold, DType dtype) {
+  using enum Reduction;
   switch (fold) {
     case Sum: return lineFold<Sum>(dtype);
     case SumOfMagnitudes:
@@ -132,29 +132,29 @@ void foldLines(LineFold fold, const Block& totals, const Block& x, const std::by
 
 }  // namespace
 
-std::vector<VectorCost> costOf(Fold fold) {
+std::vector<VectorCost> costOf(Reduction fold) {
   using enum VectorOp;
   switch (fold) {
-    case Fold::SumOfMagnitudes: return {{Add, 2}};
-    case Fold::SumOfSquares:
-    case Fold::Product: return {{Multiply}};
-    case Fold::SumOfExponentials: return {{Add, 2}, {Special}};
-    case Fold::SumOfDeviations: return {{Add}, {Multiply}};
+    case Reduction::SumOfMagnitudes: return {{Add, 2}};
+    case Reduction::SumOfSquares:
+    case Reduction::Product: return {{Multiply}};
+    case Reduction::SumOfExponentials: return {{Add, 2}, {Special}};
+    case Reduction::SumOfDeviations: return {{Add}, {Multiply}};
     default: return {{Add}};
   }
 }
 
-void startFold(Fold fold, DType dtype, void* totals, int64_t count) {
+void startFold(Reduction fold, DType dtype, void* totals, int64_t count) {
   visitNumber(dtype, [&]<class T>() {
     const auto [least, greatest] = limitsOf<T>(dtype);
-    const T none = fold == Fold::Max   ? least
-                   : fold == Fold::Min ? greatest
-                                       : T(fold == Fold::Product);
+    const T none = fold == Reduction::Max   ? least
+                   : fold == Reduction::Min ? greatest
+                                            : T(fold == Reduction::Product);
     std::fill_n(static_cast<T*>(totals), count, none);
   });
 }
 
-void foldBlock(Fold fold, const Block& totals, const Block& x, const std::byte* centres) {
+void foldBlock(Reduction fold, const Block& totals, const Block& x, const std::byte* centres) {
   const LineFold kernel = lineFold(fold, x.dtype);
   SMAUG_CHECK(kernel && x.rank > 0);
   if (x.size() == 0) return;

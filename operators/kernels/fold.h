@@ -6,7 +6,7 @@
 namespace smaug {
 
 /// How elements are gathered into a total.
-enum class Fold : uint8_t {
+enum class Reduction : uint8_t {
   Sum,
   SumOfMagnitudes,
   SumOfSquares,
@@ -19,13 +19,14 @@ enum class Fold : uint8_t {
 };
 
 /// What a fold costs for each element.
-std::vector<VectorCost> costOf(Fold fold);
+std::vector<VectorCost> costOf(Reduction fold);
 
 /// Sets `count` lanes to the total of no elements of `dtype`.
-void startFold(Fold fold, DType dtype, void* totals, int64_t count);
+void startFold(Reduction fold, DType dtype, void* totals, int64_t count);
 
 /// Gathers `x` into `totals`, which holds lanes, has the sizes of `x`, and has no stride along the
 /// dimensions that are folded. Its last stride is zero or one. `centres` are laid out like it.
-void foldBlock(Fold fold, const Block& totals, const Block& x, const std::byte* centres = nullptr);
+void foldBlock(Reduction fold, const Block& totals, const Block& x,
+               const std::byte* centres = nullptr);
 
 }  // namespace smaug

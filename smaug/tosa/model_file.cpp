@@ -1,0 +1,228 @@
+#include "smaug/tosa/model_file.h"
+
+#include <cstring>
+#include <queue>
+
+namespace smaug::tosa {
+namespace {
+
+/// The entries of a list that may be missing.
+template <class T>
+std::vector<const T*> entriesOf(const flatbuffers::Vector<flatbuffers::Offset<T>>* list) {
+  std::vector<const T*> entries;
+  for (size_t i = 0; list && i < list->size(); ++i) entries.push_back(list->Get(i));
+  return entries;
+}
+
+template <class T>
+const T& mainOf(const flatbuffers::Vector<flatbuffers::Offset<T>>* list, std::string_view kind) {
+  const std::vector<const T*> entries = entriesOf(list);
+  for (const T* entry : entries) {
+    if (entry->name() && entry->name()->string_view() == "main") return *entry;
+  }
+  require(entries.size() == 1, "there is no {} named 'main'", kind);
+  return *entries[0];
+}
+
+const format::Model& verifiedModel(const FileBytes& bytes) {
+  const auto* data = reinterpret_cast<const uint8_t*>(bytes.data.get());
+  require(bytes.size >= 8 && format::ModelBufferHasIdentifier(data),
+          "this is no TOSA flatbuffer: it lacks the identifier 'TOSA'");
+  // Only constants lie beyond the largest flatbuffer.
+  const size_t size = std::min<size_t>(bytes.size, FLATBUFFERS_MAX_BUFFER_SIZE - 1);
+  const auto damaged = "the file is truncated or damaged";
+  // The version comes first, since the tables of other versions would not verify.
+  flatbuffers::Verifier verifier(data, size, 64, size / 4 + 1);
+  require(verifier.VerifyOffset(0) != 0, "{}", damaged);
+  const format::Model& model = *format::GetModel(data);
+  const auto& root = reinterpret_cast<const flatbuffers::Table&>(model);
+  require(root.VerifyTableStart(verifier) &&
+              root.VerifyOffsetRequired(verifier, format::Model::VT_VERSION) &&
+              verifier.VerifyTable(model.version()),
+          "{}", damaged);
+  const format::Version& version = *model.version();
+  require(
+      version.major_number() == 1,
+      "the file has TOSA version {}.{}, but only 1.x is read: write it again with current tools",
+      version.major_number(), version.minor_number());
+  require(format::VerifyModelBuffer(verifier), "{}", damaged);
+  return model;
+}
+
+void requireBytes(const TensorType& type, int64_t size) {
+  const int64_t needed =
+      ceilDiv(type.shape.size() * (type.dtype == DType::Bool ? 8 : bitsOf(type.dtype)), 8);
+  require(size >= needed, "{} needs {} bytes of data, but has {}", toString(type), needed, size);
+}
+
+/// Bytes of the file as a tensor, in place if the host stores it the same way.
+Tensor decode(const TensorType& type, const std::shared_ptr<std::byte>& data) {
+  const DType dtype = type.dtype;
+  const bool asStored = dtype != DType::Bool && dtype != DType::Int4 && dtype != DType::Int48;
+  if (asStored && data && reinterpret_cast<uintptr_t>(data.get()) % bytesOf(dtype) == 0)
+    return {type, data};
+  const Tensor tensor = Tensor::uninitialized(type);
+  const auto* bytes = reinterpret_cast<const uint8_t*>(data.get());
+  const int64_t count = tensor.size();
+  if (asStored) {
+    std::copy_n(bytes, tensor.byteSize(), tensor.data<uint8_t>());
+  } else if (dtype == DType::Bool) {
+    std::transform(bytes, bytes + count, tensor.data<uint8_t>(), [](uint8_t b) { return b != 0; });
+  } else if (dtype == DType::Int4) {
+    for (int64_t i = 0; i < count; ++i)
+      tensor.data<int8_t>()[i] = int8_t(int8_t(bytes[i / 2] << (i % 2 == 0 ? 4 : 0)) >> 4);
+  } else {
+    for (int64_t i = 0; i < count; ++i) {
+      int64_t value = 0;
+      std::memcpy(&value, bytes + 6 * i, 6);
+      tensor.data<int64_t>()[i] = value << 16 >> 16;
+    }
+  }
+  return tensor;
+}
+
+}  // namespace
+
+std::optional<DType> dtypeFor(format::Type type) {
+  switch (type) {
+    case format::Type::BOOL: return DType::Bool;
+    case format::Type::INT4: return DType::Int4;
+    case format::Type::INT8: return DType::Int8;
+    case format::Type::INT16: return DType::Int16;
+    case format::Type::INT32: return DType::Int32;
+    case format::Type::INT48: return DType::Int48;
+    case format::Type::FP16: return DType::Float16;
+    case format::Type::BF16: return DType::BFloat16;
+    case format::Type::FP32: return DType::Float32;
+    default: return {};
+  }
+}
+
+Dims listOf(const flatbuffers::Vector<int32_t>* list) {
+  return list ? Dims(list->begin(), list->end()) : Dims();
+}
+
+TensorSource Operand::values() const {
+  within(fmt::format("constant '{}'", name), [&] { requireBytes(type, dataSize); });
+  return [type = type, data = data] { return decode(type, data); };
+}
+
+std::string Operation::opName() const {
+  const std::string name = format::EnumNameOp(op());
+  return name.empty() ? fmt::format("number {}", uint32_t(op())) : name;
+}
+
+std::string Operation::place() const {
+  return outputs.empty() ? opName() : fmt::format("{} '{}'", opName(), outputs[0]->name);
+}
+
+ModelFile::ModelFile(FileBytes bytes) : bytes_(std::move(bytes)) {
+  const format::Block& block =
+      mainOf(mainOf(verifiedModel(bytes_).regions(), "region").blocks(), "block");
+  for (const format::Tensor* tensor : entriesOf(block.tensors())) addTensor(*tensor);
+  for (const format::Shape* shape : entriesOf(block.shapes())) {
+    Operand& operand = declare(shape->name(), shape->data());
+    operand.type = {{int64_t{shape->count()}}, DType::Int64};
+    operand.isShape = true;
+  }
+  inputs = within("the graph's inputs", [&] { return resolve(block.inputs()); });
+  outputs = within("the graph's outputs", [&] { return resolve(block.outputs()); });
+  for (const format::Operator* stored : entriesOf(block.operators())) addOperation(*stored);
+}
+
+Operand& ModelFile::declare(const flatbuffers::String* name,
+                            const flatbuffers::Vector<uint8_t>* data) {
+  require(name != nullptr, "a tensor has no name");
+  const auto [entry, isNew] = operands.try_emplace(name->str());
+  require(isNew, "two tensors are named '{}'", entry->first);
+  Operand& operand = entry->second;
+  operand.name = entry->first;
+  if (data) {
+    std::byte* const file = bytes_.data.get();
+    operand.data = {bytes_.data, file + (reinterpret_cast<const std::byte*>(data->data()) - file)};
+    operand.dataSize = data->size();
+  }
+  return operand;
+}
+
+void ModelFile::addTensor(const format::Tensor& tensor) {
+  Operand& operand = declare(tensor.name(), tensor.data());
+  if (tensor.offset() > 1) {
+    const uint64_t end = bytes_.size;
+    require(tensor.offset() <= end && tensor.size() <= end - tensor.offset(),
+            "the data of '{}' lies beyond the end of the file", operand.name);
+    operand.data = {bytes_.data, bytes_.data.get() + tensor.offset()};
+    operand.dataSize = tensor.size();
+  }
+  const Dims dims = listOf(tensor.dims());
+  const std::optional<DType> dtype = dtypeFor(tensor.type());
+  if (!dtype) {
+    const std::string name = format::EnumNameType(tensor.type());
+    operand.lack =
+        "the type " + (name.empty() ? fmt::format("number {}", uint32_t(tensor.type())) : name);
+  } else if (tensor.scale_type() != format::Type::UNKNOWN) {
+    operand.lack = "block-scaled tensors";
+  } else if (tensor.is_variable()) {
+    operand.lack = "variables";
+  } else if (tensor.is_unranked() || std::ranges::count(dims, -1) > 0) {
+    operand.lack = "tensors of unknown size";
+  } else {
+    within(fmt::format("tensor '{}'", operand.name), [&] {
+      require(product(dims) > 0, "it is {}, but TOSA allows no empty tensor", toString(dims));
+    });
+    operand.type = {dims, *dtype};
+  }
+}
+
+void ModelFile::addOperation(const format::Operator& stored) {
+  Operation& operation = operations.emplace_back(Operation{&stored});
+  operation.outputs = within(operation.place(), [&] { return resolve(stored.outputs()); });
+  operation.inputs = within(operation.place(), [&] { return resolve(stored.inputs()); });
+  for (const Operand* output : operation.outputs) {
+    Operand& operand = operands.at(output->name);
+    if (!operand.lack.empty()) continue;
+    require(operand.producer < 0 && std::ranges::count(inputs, output) == 0,
+            "tensor '{}' is given its value twice", operand.name);
+    operand.producer = std::ssize(operations) - 1;
+    operand.isConstant = stored.op() == format::Op::CONST || stored.op() == format::Op::CONST_SHAPE;
+  }
+}
+
+std::vector<const Operand*> ModelFile::resolve(const Names* names) const {
+  std::vector<const Operand*> found;
+  for (const flatbuffers::String* name : entriesOf(names)) {
+    const auto entry = operands.find(name->string_view());
+    require(entry != operands.end(), "there is no tensor named '{}'", name->string_view());
+    found.push_back(&entry->second);
+  }
+  return found;
+}
+
+std::vector<const Operation*> ModelFile::inDependencyOrder() const {
+  std::vector<int> waiting(operations.size());
+  std::vector<std::vector<int>> readers(operations.size());
+  std::priority_queue<int, std::vector<int>, std::greater<>> ready;
+  for (int i = 0; i < std::ssize(operations); ++i) {
+    for (const Operand* input : operations[i].inputs) {
+      if (input->producer < 0) continue;
+      readers[input->producer].push_back(i);
+      ++waiting[i];
+    }
+    if (waiting[i] == 0) ready.push(i);
+  }
+  std::vector<const Operation*> order;
+  while (!ready.empty()) {
+    const int next = ready.top();
+    ready.pop();
+    order.push_back(&operations[next]);
+    for (const int reader : readers[next]) {
+      if (--waiting[reader] == 0) ready.push(reader);
+    }
+  }
+  for (size_t i = 0; i < operations.size(); ++i) {
+    if (waiting[i] > 0) fail("{} depends on a cycle in the graph", operations[i].place());
+  }
+  return order;
+}
+
+}  // namespace smaug::tosa
