@@ -65,9 +65,9 @@ FileBytes readFile(const fs::path& path) {
   return {{static_cast<std::byte*>(memory), [size](std::byte* data) { munmap(data, size); }}, size};
 }
 
-std::string readText(const fs::path& path) {
-  const FileBytes bytes = readFile(path);
-  const std::string_view text = bytes.view();
+std::string readText(const fs::path& path) { return decodeText(readFile(path).view()); }
+
+std::string decodeText(std::string_view text) {
   const bool bigEndian = text.starts_with("\xFE\xFF");
   if (!bigEndian && !text.starts_with("\xFF\xFE"))
     return std::string(text.substr(text.starts_with("\xEF\xBB\xBF") ? 3 : 0));

@@ -24,6 +24,9 @@ FileBytes readFile(const std::filesystem::path& path);
 /// A text file as UTF-8, without its byte-order mark. UTF-16 is known by its mark.
 std::string readText(const std::filesystem::path& path);
 
+/// The same, for bytes that were read already.
+std::string decodeText(std::string_view text);
+
 /// Replaces `path` only once `write` has succeeded and all is on disk. "-" is standard output.
 void writeFile(const std::filesystem::path& path, const std::function<void(std::ostream&)>& write);
 

@@ -21,6 +21,7 @@ class TiledTensor {
   TiledTensor(NamedTensor whole, Shape grid, std::vector<Tile> tiles, bool raw = false);
 
   const NamedTensor& whole() const { return whole_; }
+  bool isRaw() const { return raw_; }
   /// The number of tiles along each dimension.
   const Shape& shape() const { return grid_; }
   int64_t size() const { return std::ssize(tiles_); }
@@ -75,7 +76,8 @@ TiledTensor generateTiledTensorWithStrideAndPadding(const NamedTensor& tensor,
 int64_t computePaddedTileDim(int64_t maxTileDim, int64_t padding, int64_t weightDim,
                              int64_t stride);
 
-/// Copies the tiles' storage into that of `destTensor`, one after another.
+/// Copies the tiles' storage into that of `destTensor`, one after another. This is the inverse of
+/// generateTiledTensorPerBatchNC; to put boxes back in their places, use TiledTensor::untile.
 void flattenTiledTensor(const TiledTensor& tiledTensor, const Tensor& destTensor);
 
 /// The whole tensor's name and shape, the first tile's shape, and the number of tiles.

@@ -11,9 +11,24 @@ std::string orElse(std::string name, std::string_view fallback) {
   return name.empty() ? std::string(fallback) : std::move(name);
 }
 
+std::vector<ValueId> prepended(ValueId x, std::vector<ValueId> others) {
+  others.insert(others.begin(), x);
+  return others;
+}
+
 Attributes windowOf(RowsCols window) { return {{"kernel_shape", Dims{window[0], window[1]}}}; }
 
 }  // namespace
+
+TensorSource rawFileSource(const std::filesystem::path& file, const TensorType& type) {
+  require(type.dtype != DType::Bool, "{}: bool tensors cannot be read from a raw file",
+          file.string());
+  const FileBytes bytes = readFile(file);
+  const int64_t expected = type.shape.size() * bytesOf(type.dtype);
+  require(bytes.size == expected, "{}: has {} bytes; {} takes {}", file.string(), bytes.size,
+          toString(type), expected);
+  return [=] { return Tensor(type, bytes.data); };
+}
 
 Builder::Builder(std::string name, uint64_t seed) : nextSeed_(seed << 32) {
   graph_.name = std::move(name);
@@ -38,19 +53,18 @@ ValueId Builder::scalar(double value, DType dtype) {
 }
 
 ValueId Builder::random(TensorType type, double low, double high, std::string name) {
-  require(low <= high && std::isfinite(high - low), "cannot draw values from [{}, {}]", low, high);
-  return graph_.addConstant(orElse(std::move(name), "weights"), type, [=, seed = nextSeed_++] {
-    return randomTensor(type, seed, low, high);
-  });
+  return graph_.addConstant(orElse(std::move(name), "weights"), type,
+                            randomSource(type, low, high));
 }
 
 ValueId Builder::rawWeights(const std::filesystem::path& file, TensorType type, std::string name) {
-  const FileBytes bytes = readFile(file);
-  const int64_t expected = type.shape.size() * bytesOf(type.dtype);
-  require(bytes.size == expected, "{}: has {} bytes; {} takes {}", file.string(), bytes.size,
-          toString(type), expected);
   return graph_.addConstant(orElse(std::move(name), file.stem().string()), type,
-                            [=] { return Tensor(type, bytes.data); });
+                            rawFileSource(file, type));
+}
+
+TensorSource Builder::randomSource(const TensorType& type, double low, double high) {
+  require(low <= high && std::isfinite(high - low), "cannot draw values from [{}, {}]", low, high);
+  return [=, seed = nextSeed_++] { return randomTensor(type, seed, low, high); };
 }
 
 ValueId Builder::op(std::string op, std::vector<ValueId> inputs, Attributes attributes,
@@ -115,12 +129,8 @@ ValueId Builder::groupConvolution(ValueId x, ValueId filter, Sliding sliding, st
 
 ValueId Builder::batchNorm(ValueId x, ValueId gamma, ValueId beta, ValueId mean, ValueId variance,
                            double epsilon, std::string name) {
-  std::vector<ValueId> inputs{x};
-  for (const ValueId parameter : {gamma, beta, mean, variance}) {
-    const Dims given = dims(parameter);
-    inputs.push_back(given.size() == 1 ? parameter : reshape(parameter, {product(given)}));
-  }
-  return op("BatchNormalization", std::move(inputs), {{"epsilon", epsilon}}, std::move(name));
+  return op("BatchNormalization", {x, gamma, beta, mean, variance}, {{"epsilon", epsilon}},
+            std::move(name));
 }
 
 ValueId Builder::poolMax(ValueId x, RowsCols window, Sliding sliding, std::string name) {
@@ -137,42 +147,58 @@ ValueId Builder::poolMean(ValueId x, RowsCols window, Sliding sliding, std::stri
 
 ValueId Builder::convLayer(ValueId x, const ConvLayer& layer, std::string name) {
   name = orElse(std::move(name), "conv");
-  const int64_t channels = imageDims(x)[1];
-  require(layer.channels > 0 && layer.kernel > 0 && layer.groups > 0 && channels > 0 &&
-              channels % layer.groups == 0,
-          "{}: cannot map {} channels to {} in {} groups with a kernel of {}", name, channels,
-          layer.channels, layer.groups, layer.kernel);
-  const Dims filter{layer.channels, channels / layer.groups, layer.kernel, layer.kernel};
-  // A variance of 2 / fan-in makes up for the half that a ReLU removes (He et al., 2015).
-  const int64_t fanIn = product(filter) / layer.channels;
-  const double bound = std::sqrt(6.0 / static_cast<double>(fanIn));
-  std::vector inputs{x, random({filter, dtype(x)}, -bound, bound, name + ".weight")};
-  if (layer.bias) inputs.push_back(random({{layer.channels}, dtype(x)}, -0.1, 0.1, name + ".bias"));
-  return slide("Conv", std::move(inputs), {{layer.pad, layer.pad}, {layer.stride, layer.stride}},
-               {{"group", layer.groups}}, std::move(name));
+  const std::vector<ValueId> weights =
+      convWeights(x, layer.channels, {layer.kernel, layer.kernel}, layer.groups, layer.bias, name);
+  return slide("Conv", prepended(x, weights),
+               {{layer.pad, layer.pad}, {layer.stride, layer.stride}}, {{"group", layer.groups}},
+               std::move(name));
 }
 
 ValueId Builder::denseLayer(ValueId x, int64_t outputs, bool bias, std::string name) {
   name = orElse(std::move(name), "dense");
-  const Dims given = dims(x);
-  require(!given.empty() && given.back() > 0 && outputs > 0, "{}: cannot map {} to {} outputs",
-          name, toString(given), outputs);
-  const double bound = std::sqrt(3.0 / static_cast<double>(given.back()));
-  std::vector inputs{x,
-                     random({{given.back(), outputs}, dtype(x)}, -bound, bound, name + ".weight")};
-  if (bias) inputs.push_back(random({{outputs}, dtype(x)}, -0.1, 0.1, name + ".bias"));
-  return op("MatMul", std::move(inputs), {}, std::move(name));
+  return op("MatMul", prepended(x, denseWeights(x, outputs, bias, name)), {}, name);
 }
 
 ValueId Builder::batchNormLayer(ValueId x, double gain, std::string name) {
   name = orElse(std::move(name), "batch_norm");
-  require(dims(x).size() >= 2, "{}: {} has no channels", name, toString(dims(x)));
+  return op("BatchNormalization", prepended(x, batchNormWeights(x, gain, name)), {}, name);
+}
+
+std::vector<ValueId> Builder::convWeights(ValueId x, int64_t channels, const Dims& kernel,
+                                          int64_t groups, bool bias, const std::string& name) {
+  const Dims given = dims(x);
+  require(given.size() == kernel.size() + 2 && product(kernel) > 0,
+          "node '{}': a kernel of {} does not suit an input of {}", name, toString(kernel),
+          toString(given));
+  require(channels > 0 && groups > 0 && given[1] > 0 && given[1] % groups == 0,
+          "node '{}': cannot map {} channels to {} in {} groups", name, given[1], channels, groups);
+  Dims filter{channels, given[1] / groups};
+  filter.insert(filter.end(), kernel.begin(), kernel.end());
+  // A variance of 2 / fan-in makes up for the half that a ReLU removes (He et al., 2015).
+  const int64_t fanIn = product(filter) / channels;
+  const double bound = std::sqrt(6.0 / static_cast<double>(fanIn));
+  std::vector weights{random({filter, dtype(x)}, -bound, bound, name + ".weight")};
+  if (bias) weights.push_back(random({{channels}, dtype(x)}, -0.1, 0.1, name + ".bias"));
+  return weights;
+}
+
+std::vector<ValueId> Builder::denseWeights(ValueId x, int64_t outputs, bool bias,
+                                           const std::string& name) {
+  const Dims given = dims(x);
+  require(!given.empty() && given.back() > 0 && outputs > 0,
+          "node '{}': cannot map {} to {} outputs", name, toString(given), outputs);
+  const double bound = std::sqrt(3.0 / static_cast<double>(given.back()));
+  std::vector weights{random({{given.back(), outputs}, dtype(x)}, -bound, bound, name + ".weight")};
+  if (bias) weights.push_back(random({{outputs}, dtype(x)}, -0.1, 0.1, name + ".bias"));
+  return weights;
+}
+
+std::vector<ValueId> Builder::batchNormWeights(ValueId x, double gain, const std::string& name) {
+  require(dims(x).size() >= 2, "node '{}': {} has no channels", name, toString(dims(x)));
   const TensorType type{{dims(x)[1]}, dtype(x)};
-  const ValueId gamma = random(type, 0.8 * gain, 1.2 * gain, name + ".gamma");
-  const ValueId beta = random(type, -0.1, 0.1, name + ".beta");
-  const ValueId mean = random(type, -0.1, 0.1, name + ".mean");
-  const ValueId variance = random(type, 0.8, 1.2, name + ".variance");
-  return batchNorm(x, gamma, beta, mean, variance, 1e-5, std::move(name));
+  return {random(type, 0.8 * gain, 1.2 * gain, name + ".gamma"),
+          random(type, -0.1, 0.1, name + ".beta"), random(type, -0.1, 0.1, name + ".mean"),
+          random(type, 0.8, 1.2, name + ".variance")};
 }
 
 ValueId Builder::slide(std::string op, std::vector<ValueId> inputs, Sliding sliding,

@@ -26,6 +26,9 @@ struct ConvLayer {
   bool bias = true;
 };
 
+/// Maps a file of little-endian row-major elements without a header, as HPVM's `.bin` files are.
+TensorSource rawFileSource(const std::filesystem::path& file, const TensorType& type);
+
 /// Builds a graph node by node. Each call checks its operands and returns the new value.
 /// Images are NCHW. An empty name is taken from the operator, and a repeated one gets a suffix.
 ///
@@ -53,8 +56,10 @@ class Builder {
   ValueId scalar(double value, DType dtype = DType::Float32);
   /// Seeded values, uniform in [low, high].
   ValueId random(TensorType type, double low, double high, std::string name = {});
-  /// A file of little-endian row-major elements without a header, as HPVM's `.bin` files are.
+  /// See rawFileSource.
   ValueId rawWeights(const std::filesystem::path& file, TensorType type, std::string name = {});
+  /// What `random` gives, as the default values of an input, say.
+  TensorSource randomSource(const TensorType& type, double low, double high);
 
   /// Any registered operator; returns its first output.
   ValueId op(std::string op, std::vector<ValueId> inputs, Attributes attributes = {},
@@ -96,6 +101,13 @@ class Builder {
   ValueId denseLayer(ValueId x, int64_t outputs, bool bias = true, std::string name = {});
   /// `gain` is the mean of its scales.
   ValueId batchNormLayer(ValueId x, double gain = 1, std::string name = {});
+
+  // The same weights alone: the operands that follow x in a Conv, MatMul or BatchNormalization.
+
+  std::vector<ValueId> convWeights(ValueId x, int64_t channels, const Dims& kernel, int64_t groups,
+                                   bool bias, const std::string& name);
+  std::vector<ValueId> denseWeights(ValueId x, int64_t outputs, bool bias, const std::string& name);
+  std::vector<ValueId> batchNormWeights(ValueId x, double gain, const std::string& name);
 
  private:
   ValueId slide(std::string op, std::vector<ValueId> inputs, Sliding sliding, Attributes attributes,

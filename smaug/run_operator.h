@@ -16,12 +16,14 @@ struct OperatorCall {
   Attributes attributes;
   /// For quantised operators.
   std::optional<Element> result;
+  /// The inputs after the first are constants, so they are repacked for free, as a network's
+  /// weights are.
+  bool constantWeights = true;
 };
 
 /// Plans `call` for `hardware`, runs it tile by tile, and stores its outputs in `workspace`.
 /// The report has the figures and the chosen tiles. The node is named after its first output, and
-/// a forced plan refers to it by that name. Inputs after the first count as constants, so they are
-/// repacked for free, as a network's weights are.
+/// a forced plan refers to it by that name.
 Report runOperator(Workspace& workspace, const OperatorCall& call,
                    const Hardware& hardware = Hardware(), const Options& options = {});
 

@@ -26,7 +26,7 @@ OUTSIDE_DATA = Path(os.environ.get("SMAUG_DATA", ROOT.parent / "shared"))
 
 
 def light_model(name: str = "resnet50") -> Path:
-    """A network of the onnx package. Its weights are ConstantOfShape nodes, so the file is small."""
+    """A network of the onnx package. Its weights are ConstantOfShape nodes."""
     return Path(onnx.__file__).parent / "backend/test/data/light" / f"light_{name}.onnx"
 
 

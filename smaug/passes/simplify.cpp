@@ -37,11 +37,14 @@ std::optional<ChannelDims> channelDimsOf(const Graph& graph, const Node& layer) 
 struct LazyBatchNorm {
   TensorSource scale, bias, mean, variance;
   double epsilon;
+  /// `variance` holds 1 / sqrt(variance + epsilon) already.
+  bool isInverse;
 
   std::vector<double> factors() const {
     std::vector<double> result = scale().toDoubles();
     const std::vector<double> variances = variance().toDoubles();
-    for (size_t c = 0; c < result.size(); ++c) result[c] /= std::sqrt(variances[c] + epsilon);
+    for (size_t c = 0; c < result.size(); ++c)
+      result[c] *= isInverse ? variances[c] : 1 / std::sqrt(variances[c] + epsilon);
     return result;
   }
 
@@ -150,17 +153,17 @@ class Simplifier {
     if (!dims || dims->output != normalizeAxis(norm.attributes.integer("axis", 1), shape.rank()))
       return false;
 
+    const int64_t channels = shape[dims->output];
     const auto isChannelConstant = [&](ValueId id) {
-      const Shape& given = graph_.type(id).shape;
-      return graph_.value(id).isConstant && given.rank() > 0 &&
-             given.size() == shape[dims->output] && given.dims.back() == given.size();
+      return graph_.value(id).isConstant && graph_.type(id).shape.size() == channels;
     };
     const Value& weights = graph_.value(layer->inputs[1]);
     const ValueId bias = optionalInput(*layer, 2);
     // Weights that layers share, or that are kept compressed, would take more room once scaled.
     return weights.isConstant && weights.type.dtype == DType::Float32 &&
            graph_.type(x).dtype == DType::Float32 && uses_[layer->inputs[1]] == 1 &&
-           !weights.sparsity && (bias == kAbsent || isChannelConstant(bias)) &&
+           !weights.sparsity &&
+           (bias == kAbsent || (isChannelConstant(bias) && graph_.dims(bias).size() == 1)) &&
            std::all_of(norm.inputs.begin() + 1, norm.inputs.end(), isChannelConstant);
   }
 
@@ -175,7 +178,8 @@ class Simplifier {
   std::pair<ValueId, ValueId> foldedConstants(Graph& target, const Node& layer, const Node& norm) {
     const auto lazy = std::make_shared<const LazyBatchNorm>(
         LazyBatchNorm{valuesOf(norm.inputs[1]), valuesOf(norm.inputs[2]), valuesOf(norm.inputs[3]),
-                      valuesOf(norm.inputs[4]), norm.attributes.real("epsilon", 1e-5)});
+                      valuesOf(norm.inputs[4]), norm.attributes.real("epsilon", 1e-5),
+                      norm.attributes.flag("inverse_deviation")});
     const Value& weights = graph_.value(layer.inputs[1]);
     const int dim = channelDimsOf(graph_, layer)->weights;
     const TensorType biasType{{weights.type.shape[dim]}};
