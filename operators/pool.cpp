@@ -7,15 +7,21 @@
 namespace smaug {
 namespace {
 
+/// Padding costs host memory like any other tap, and no tensor's size bounds it.
+constexpr int64_t kMaxPaddingTaps = 1 << 20;
+
 std::vector<Slide> poolSlides(const Lowering& lowering, const View& x) {
   const Attributes& attributes = lowering.attributes;
   std::vector<Slide> slides = slidesOf(attributes, x, attributes.integers("kernel_shape"));
-  Dims kernel;
+  double taps = 1, positions = 1;
   for (Slide& slide : slides) {
     slide.countOutputs(attributes.flag("ceil_mode"));
-    kernel.push_back(slide.kernel);
+    taps *= static_cast<double>(slide.kernel);
+    positions *= static_cast<double>(slide.size);
   }
-  within("kernel_shape", [&] { return product(kernel); });
+  require(taps <= positions + kMaxPaddingTaps,
+          "kernel_shape has {} taps, which exceeds the input's {} positions by more than {}", taps,
+          positions, kMaxPaddingTaps);
   return slides;
 }
 

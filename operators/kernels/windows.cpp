@@ -107,23 +107,17 @@ void fillElements(std::byte* data, DType dtype, int64_t count, double value) {
 
 template <class To, class From>
 void subtract(To* __restrict target, const From* __restrict source, int64_t count, To zeroPoint) {
-  using Wrapping = std::make_unsigned_t<To>;
-  const auto loop = [=] {
-    for (int64_t i = 0; i < count; ++i)
-      target[i] = static_cast<To>(static_cast<Wrapping>(source[i]) - zeroPoint);
-  };
-  if constexpr (sizeof(From) == 1) {
-    vectorised(loop);
-  } else {
-    loop();
-  }
+  for (int64_t i = 0; i < count; ++i)
+    target[i] = static_cast<To>(static_cast<std::make_unsigned_t<To>>(source[i]) - zeroPoint);
 }
 
 template <class To>
 void convertIntegers(void* target, const void* source, DType from, int64_t count, int64_t zero) {
   const auto read = [&]<class From>(From) {
-    subtract(static_cast<To*>(target), static_cast<const From*>(source), count,
-             static_cast<To>(zero));
+    vectorised([=] {
+      subtract(static_cast<To*>(target), static_cast<const From*>(source), count,
+               static_cast<To>(zero));
+    });
   };
   switch (from) {
     case DType::Int4:

@@ -94,6 +94,8 @@ TEST(Pools, RefuseWhatDoesNotFit) {
   const TensorType x{{1, 2, 4, 4}};
   EXPECT_THAT(refusal("MaxPool", {x}), HasSubstr("kernel_shape"));
   EXPECT_THAT(refusal("MaxPool", {x}, {{"kernel_shape", Dims{5, 1}}}), HasSubstr("does not fit"));
+  EXPECT_THAT(refusal("MaxPool", {x}, {{"kernel_shape", Dims(2, 9999)}, {"pads", Dims(4, 5000)}}),
+              HasSubstr("exceeds the input's 16 positions"));
   EXPECT_THAT(refusal("AveragePool", {{{1, 2, 4}, Int8}}, {{"kernel_shape", 2}}),
               HasSubstr("expected floats"));
 }
