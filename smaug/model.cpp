@@ -14,9 +14,7 @@
 #if __has_include("smaug/tflite/reader.h")
 #include "smaug/tflite/reader.h"
 #endif
-#if __has_include("smaug/tosa/reader.h")
 #include "smaug/tosa/reader.h"
-#endif
 
 namespace smaug {
 namespace {
@@ -37,9 +35,7 @@ Reader readerFor(const std::filesystem::path& path) {
 #if __has_include("smaug/tflite/reader.h")
   if (ending == ".tflite") return readTflite;
 #endif
-#if __has_include("smaug/tosa/reader.h")
   if (ending == ".tosa") return readTosa;
-#endif
 #if __has_include("smaug/scalesim/reader.h")
   if (ending == ".csv" || ending == ".tsv") return readScalesim;
 #endif
