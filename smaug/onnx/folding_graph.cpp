@@ -1,0 +1,74 @@
+#include "smaug/onnx/folding_graph.h"
+
+#include "backends/reference/reference.h"
+
+namespace smaug::onnx {
+namespace {
+
+/// Enough for any list of sizes or pads.
+constexpr int64_t kSmall = int64_t{4} * kMaxRank;
+
+}  // namespace
+
+void FoldingGraph::addInput(const std::string& name, const TensorType& type, const Tensor& given) {
+  graph.addInput(name, type);
+  given_.push_back(given);
+}
+
+Values FoldingGraph::add(Node node) {
+  if (auto folded = fold(node)) return *folded;
+  return graph.addNode(std::move(node));
+}
+
+std::optional<Values> FoldingGraph::fold(const Node& node) {
+  std::vector<Tensor> operands;
+  for (const ValueId input : node.inputs) {
+    const std::optional<Tensor> operand = input == kAbsent ? Tensor() : peek(input);
+    if (!operand) return {};
+    operands.push_back(*operand);
+  }
+  Graph alone;
+  Node copy = node;
+  for (size_t i = 0; i < operands.size(); ++i)
+    if (node.inputs[i] != kAbsent) copy.inputs[i] = alone.addConstant("operand", operands[i]);
+  for (const ValueId output : alone.addNode(std::move(copy))) {
+    if (alone.type(output).shape.size() > kSmall) return {};
+    alone.addOutput(output);
+  }
+  Values results;
+  for (const Tensor& result : runReference(alone, {}))
+    results.push_back(graph.addConstant(node.name, result));
+  return results;
+}
+
+std::optional<Tensor> FoldingGraph::peek(ValueId id) const {
+  const Value& value = graph.value(id);
+  if (!value.isConstant || value.producer >= 0 || value.type.shape.size() > kSmall) return {};
+  try {
+    return value.data();
+  } catch (const InputError&) {
+    return {};  // It is among the missing weights.
+  }
+}
+
+Tensor FoldingGraph::known(ValueId id) const {
+  const Value& wanted = graph.value(id);
+  if (wanted.isConstant) return wanted.producer < 0 ? wanted.data() : evaluate(graph, id);
+
+  std::vector<bool> needed(graph.values().size());
+  needed[id] = true;
+  for (int i = wanted.producer; i >= 0; --i) {
+    const Node& node = graph.nodes()[i];
+    if (std::ranges::none_of(node.outputs, [&](ValueId output) { return needed[output]; }))
+      continue;
+    for (const ValueId input : node.inputs)
+      if (input != kAbsent) needed[input] = true;
+  }
+  for (size_t i = 0; i < given_.size(); ++i)
+    require(!needed[graph.inputs()[i]] || bool(given_[i]),
+            "a shape or setting depends on the values of input '{}': give them with --input",
+            graph.value(graph.inputs()[i]).name);
+  return evaluate(graph, id, given_);
+}
+
+}  // namespace smaug::onnx

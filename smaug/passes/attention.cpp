@@ -1,0 +1,194 @@
+// Finds softmax(scale x q x k' + mask) x v as exporters write it.
+
+#include <cmath>
+
+#include "smaug/passes/pattern.h"
+
+namespace smaug {
+namespace {
+
+/// Adding a number this low to a score gives what replacing the score by it does.
+constexpr double kSwallowsScores = -1e9;
+constexpr size_t kMaxMasks = 3;
+
+/// An additive mask, or a condition that chooses between the score and `fill`.
+struct Mask {
+  ValueId value;
+  std::optional<double> fill;
+  bool keepsIfTrue = true;
+};
+
+struct Parts {
+  ValueId q = kAbsent, k = kAbsent, v = kAbsent;
+  bool keysAreTransposed = true;
+  double scale = 1;
+  std::vector<Mask> masks;
+};
+
+bool isPlainProduct(const Node* node) {
+  return node != nullptr && node->inputs.size() == 2 && !node->attributes.flag("trans_a");
+}
+
+/// Half-precision models take the softmax in fp32, as the fused nest does.
+ValueId takeCast(Pattern& pattern, ValueId value) {
+  const Node* cast = pattern.peek(value, "Cast");
+  const auto lanes = [&](ValueId id) { return laneOf(pattern.graph().type(id).dtype); };
+  if (cast == nullptr || lanes(cast->inputs[0]) != lanes(value)) return value;
+  return pattern.take(value, "Cast")->inputs[0];
+}
+
+/// PyTorch turns the NaNs of a row that is all masked into zeros, as the fused nest does.
+ValueId takeNanGuard(Pattern& pattern, ValueId value) {
+  Pattern trial = pattern;
+  const Node* where = trial.take(value, "Where");
+  const Node* test = where != nullptr ? trial.take(where->inputs[0], "IsNaN") : nullptr;
+  if (test == nullptr || test->inputs[0] != where->inputs[2] || trial.scalar(where->inputs[1]) != 0)
+    return value;
+  pattern = trial;
+  return where->inputs[2];
+}
+
+/// Follows the scores back through their masks and scale to the product of queries and keys.
+bool takeScores(Pattern& pattern, ValueId scores, Parts& parts) {
+  scores = takeCast(pattern, scores);
+  const auto through = [&](const Node& node, ValueId inner, const Mask& mask) {
+    if (parts.masks.size() == kMaxMasks) return false;
+    Pattern trial = pattern;
+    trial.take(scores, node.op);
+    parts.masks.push_back(mask);
+    if (pattern.graph().dims(inner) == pattern.graph().dims(scores) &&
+        takeScores(trial, inner, parts)) {
+      pattern = trial;
+      return true;
+    }
+    parts.masks.pop_back();
+    return false;
+  };
+  if (const Node* sum = pattern.peek(scores, "Add"))
+    return through(*sum, sum->inputs[0], {sum->inputs[1]}) ||
+           through(*sum, sum->inputs[1], {sum->inputs[0]});
+  if (const Node* where = pattern.peek(scores, "Where")) {
+    const bool keepsIfTrue = pattern.scalar(where->inputs[2]).has_value();
+    const std::optional<double> fill = pattern.scalar(where->inputs[keepsIfTrue ? 2 : 1]);
+    return fill && *fill <= kSwallowsScores &&
+           through(*where, where->inputs[keepsIfTrue ? 1 : 2],
+                   {where->inputs[0], fill, keepsIfTrue});
+  }
+  const auto [scale, unscaled] = pattern.takeScale(scores);
+  const Node* product = pattern.take(unscaled, "MatMul");
+  if (!isPlainProduct(product)) return false;
+  const auto [queryScale, q] = pattern.takeScale(product->inputs[0]);
+  const auto [keyScale, k] = pattern.takeScale(product->inputs[1]);
+  parts.q = q;
+  parts.k = k;
+  parts.keysAreTransposed = !product->attributes.flag("trans_b");
+  parts.scale = scale * queryScale * keyScale;
+  return true;
+}
+
+/// The heads from which `repeated` is made by repeating each, as for grouped queries.
+std::optional<ValueId> takeRepetition(Pattern& pattern, ValueId repeated) {
+  const Graph& graph = pattern.graph();
+  const Node* reshape = pattern.take(repeated, "Reshape");
+  const Node* expand = reshape != nullptr ? pattern.take(reshape->inputs[0], "Expand") : nullptr;
+  if (expand == nullptr) return {};
+  Dims wide = graph.dims(expand->outputs[0]);
+  if (wide.size() != 5 ||
+      graph.dims(repeated) != Dims{wide[0], wide[1] * wide[2], wide[3], wide[4]})
+    return {};
+  wide[2] = 1;
+  return graph.dims(expand->inputs[0]) == wide ? std::optional(expand->inputs[0]) : std::nullopt;
+}
+
+/// Reads keys and values from before their heads were repeated, if both were.
+void takeSharedHeads(Pattern& pattern, ValueId root, Parts& parts) {
+  Pattern trial = pattern;
+  ValueId keys = parts.k;
+  if (parts.keysAreTransposed) {
+    const Node* transpose = trial.take(keys, "Transpose");
+    if (transpose == nullptr || transpose->attributes.integers("perm", Dims{}) != Dims{0, 1, 3, 2})
+      return;
+    keys = transpose->inputs[0];
+  }
+  const std::optional<ValueId> k = takeRepetition(trial, keys), v = takeRepetition(trial, parts.v);
+  if (!k || !v || trial.graph().dims(*k)[1] != trial.graph().dims(*v)[1] || !trial.isClosed(root))
+    return;
+  pattern = trial;
+  parts.k = *k;
+  parts.v = *v;
+  parts.keysAreTransposed = false;
+}
+
+/// One mask for all of `masks`: boolean if that says the same, else additive.
+ValueId emitMask(const Emitter& emitter, const std::vector<Mask>& masks, DType dtype) {
+  ValueId total = kAbsent;
+  for (const Mask& mask : masks) {
+    ValueId value = emitter.rewriter[mask.value];
+    if (mask.fill == -INFINITY && masks.size() == 1)
+      return mask.keepsIfTrue ? value : emitter.add("Not", {value});
+    if (mask.fill) {
+      std::vector operands = {value, emitter.scalar(0, dtype), emitter.scalar(*mask.fill, dtype)};
+      if (!mask.keepsIfTrue) std::swap(operands[1], operands[2]);
+      value = emitter.add("Where", operands);
+    } else if (emitter.rewriter.target().type(value).dtype != dtype && masks.size() > 1) {
+      value = emitter.add("Cast", {value}, {{"to", nameOf(dtype)}});
+    }
+    total = total == kAbsent ? value : emitter.add("Add", {total, value});
+  }
+  return total;
+}
+
+ValueId emitAttention(const Emitter& emitter, const Parts& parts, const Dims& dims) {
+  const Graph& target = emitter.rewriter.target();
+  const auto reshape = [&](ValueId value, const Dims& shape) {
+    if (target.dims(value) == shape) return value;
+    return emitter.add("Reshape", {value}, {{"shape", shape}});
+  };
+  const auto byHeads = [&](ValueId source) {
+    const ValueId value = emitter.rewriter[source];
+    Dims shape = target.dims(value);
+    if (shape.size() == 5) shape.erase(shape.begin() + 2);
+    shape.insert(shape.begin(), 4 - shape.size(), 1);
+    return reshape(value, shape);
+  };
+  const ValueId q = byHeads(parts.q), v = byHeads(parts.v);
+  ValueId k = byHeads(parts.k);
+  if (parts.keysAreTransposed) k = emitter.add("Transpose", {k}, {{"perm", Dims{0, 1, 3, 2}}});
+  const ValueId mask = emitMask(emitter, parts.masks, laneOf(target.type(q).dtype));
+  return reshape(emitter.add("Attention", {q, k, v, mask}, {{"scale", parts.scale}}, true), dims);
+}
+
+}  // namespace
+
+Replacement matchAttention(Pattern& pattern, ValueId root) {
+  const Graph& graph = pattern.graph();
+  const Node* context = pattern.take(root, "MatMul");
+  if (!isPlainProduct(context) || context->attributes.flag("trans_b")) return nullptr;
+  const ValueId shares = takeCast(pattern, takeNanGuard(pattern, context->inputs[0]));
+  const Node* softmax = pattern.take(shares, "Softmax");
+  const int rank = graph.type(shares).shape.rank();
+  if (softmax == nullptr || rank < 2 || rank > 4 || graph.type(root).shape.size() == 0 ||
+      normalizeAxis(softmax->attributes.integer("axis", -1), rank) != rank - 1)
+    return nullptr;
+
+  Parts parts{.v = context->inputs[1]};
+  if (!takeScores(pattern, softmax->inputs[0], parts)) return nullptr;
+  // All three have the same batch and heads, or keys and values have one head.
+  const Dims &q = graph.dims(parts.q), &k = graph.dims(parts.k), &v = graph.dims(parts.v);
+  const auto fits = [&](ValueId value) {
+    const TensorType& type = graph.type(value);
+    return type.shape.rank() == rank && type.shape.size() > 0 &&
+           type.dtype == graph.type(root).dtype;
+  };
+  if (!fits(parts.q) || !fits(parts.k) || !fits(parts.v) ||
+      !std::equal(k.begin(), k.end() - 2, v.begin()) || (rank == 4 && q[0] != k[0]) ||
+      (rank > 2 && q[rank - 3] < k[rank - 3]) ||
+      graph.dims(context->inputs[0]) != graph.dims(shares))
+    return nullptr;
+  if (rank == 4) takeSharedHeads(pattern, root, parts);
+  return [parts, dims = graph.dims(root)](const Emitter& emitter) {
+    return emitAttention(emitter, parts, dims);
+  };
+}
+
+}  // namespace smaug
