@@ -1,5 +1,7 @@
 #include "operators/pool.h"
 
+#include <numeric>
+
 #include "core/operator.h"
 #include "operators/kernels/channelwise.h"
 #include "operators/sliding.h"
@@ -79,9 +81,20 @@ std::vector<View> lowerSumPool(Lowering& lowering) {
   return {emitPool(lowering, Fold::Sum, accumulatorFor(lowering.input(0).dtype))};
 }
 
+bool coversInput(const Slide& slide) {
+  return slide.kernel == slide.size && slide.before == 0 && slide.after == 0 && slide.dilation == 1;
+}
+
 std::vector<View> lowerAveragePool(Lowering& lowering) {
   const DType dtype = lowering.input(0).dtype, lane = laneOf(dtype);
   require(isFloat(dtype), "the input is {}, expected floats", nameOf(dtype));
+  // A mean of whole planes reads them as they lie, where a pool would bring their channels inside.
+  const View x = channelsLastInput(lowering);
+  if (x.strides.back() != 1 && std::ranges::all_of(poolSlides(lowering, x), coversInput)) {
+    Dims axes(x.rank() - 2);
+    std::iota(axes.begin(), axes.end(), 1);
+    return {inNodeLayout(lowering, lowering.call("ReduceMean", {x}, {{"axes", axes}}))};
+  }
   constexpr VectorCost kCost{VectorOp::Multiply};  // by a stored reciprocal, in hardware
   const auto average = [](auto sum, auto count) { return count > 0 ? sum / count : 0; };
   return {lowering.map(lane == DType::Float32 ? elementwise<float, float, float>(kCost, average)

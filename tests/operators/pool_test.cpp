@@ -77,6 +77,13 @@ TEST(Pools, EqualTheirDefinitions) {
   }
 }
 
+TEST(Pools, AverageOfWholePlanes) {
+  Dice dice(0);
+  const Tensor x = Tensor::of<float>({1, 2, 2, 2}, {1, 2, 3, 6, 10, 20, 30, 60});
+  NodeUnderTest(dice, "AveragePool", {x}, {{"kernel_shape", Dims{2, 2}}})
+      .expect({1, 2, 1, 1}, Float32, {3, 30});
+}
+
 TEST(Pools, AWindowOfPaddingGivesTheIdentity) {
   Dice dice(0);
   const Attributes window{{"kernel_shape", 1}, {"pads", Dims{1, 0}}};
