@@ -16,4 +16,10 @@ Multiplier Multiplier::of(double factor) {
   return exponent < -31 ? Multiplier{} : Multiplier{static_cast<int32_t>(mantissa), exponent};
 }
 
+std::optional<int> powerOfTwo(double scale) {
+  const double exponent = std::log2(scale), nearest = std::round(exponent);
+  return std::abs(exponent - nearest) < 1e-3 ? std::optional(static_cast<int>(nearest))
+                                             : std::nullopt;
+}
+
 }  // namespace smaug::quantized

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <cstdint>
 #include <limits>
+#include <optional>
 
 /// The scalar arithmetic of quantised operators. It is free of branches, so that loops over it
 /// become vector code, and it wraps where 32 bits overflow.
@@ -19,6 +20,9 @@ struct Multiplier {
   bool operator==(const Multiplier&) const = default;
 };
 
+/// The exponent of a scale that is a power of two, to within a thousandth of it.
+std::optional<int> powerOfTwo(double scale);
+
 template <class Narrow, class Wide>
 constexpr Wide saturate(Wide x) {
   return std::clamp<Wide>(x, std::numeric_limits<Narrow>::min(),
@@ -27,6 +31,10 @@ constexpr Wide saturate(Wide x) {
 
 constexpr int32_t wrappingAdd(int32_t a, int32_t b) {
   return static_cast<int32_t>(static_cast<uint32_t>(a) + static_cast<uint32_t>(b));
+}
+
+constexpr int32_t wrappingProduct(int32_t a, int32_t b) {
+  return static_cast<int32_t>(static_cast<uint32_t>(a) * static_cast<uint32_t>(b));
 }
 
 /// a x b / 2^31, with ties rounded up. At most one of them may be -2^31.
@@ -52,11 +60,15 @@ constexpr int32_t scaleSingle(int32_t x, Multiplier by) {
   return static_cast<int32_t>((doubled + 1) >> 1);
 }
 
-/// Cuts the mantissa to 15 bits and rounds once: TFLite's rule for sums of up to 48 bits.
+/// The mantissa, rounded to 15 bits.
+constexpr int32_t shortMantissa(Multiplier by) {
+  return std::min(((by.mantissa >> 15) + 1) >> 1, 32767);
+}
+
+/// Rounds once, with the short mantissa: TFLite's rule for sums of up to 48 bits.
 /// The exponent is at most 14.
 constexpr int32_t scaleWide(int64_t x, Multiplier by) {
-  const int32_t mantissa = std::min(((by.mantissa >> 15) + 1) >> 1, 32767);
-  const auto product = static_cast<int64_t>(static_cast<uint64_t>(x) * mantissa);
+  const auto product = static_cast<int64_t>(static_cast<uint64_t>(x) * shortMantissa(by));
   return static_cast<int32_t>(((product >> (14 - by.exponent)) + 1) >> 1);
 }
 

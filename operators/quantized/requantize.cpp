@@ -9,15 +9,6 @@ using namespace quantized;
 
 constexpr VectorCost kCost{VectorOp::Multiply, 1};
 
-/// The bounds of a result before its zero point is added.
-struct Window {
-  int32_t zeroPoint, low, high;
-
-  explicit Window(const Codes& codes)
-      : zeroPoint(codes.zeroPoint), low(codes.min - zeroPoint), high(codes.max - zeroPoint) {}
-  int32_t code(int32_t x) const { return std::min(std::max(x, low), high) + zeroPoint; }
-};
-
 struct Step {
   Lowering& lowering;
   const View& sums;
@@ -46,15 +37,14 @@ struct Step {
       mantissas.push_back(by.mantissa);
       exponents.push_back(static_cast<int8_t>(by.exponent));
     }
-    const Window window(codes);
+    const Coder code = codes.coder();
     if (factors.size() == 1) {
       const Multiplier by{mantissas[0], exponents[0]};
-      return apply(
-          elementwise<int32_t, Sum>(kCost, [=](Sum x) { return window.code(scale(x, by)); }),
-          {sums});
+      return apply(elementwise<int32_t, Sum>(kCost, [=](Sum x) { return code(scale(x, by)); }),
+                   {sums});
     }
     const auto each = [=](Sum x, int32_t mantissa, int32_t exponent) {
-      return window.code(scale(x, {mantissa, exponent}));
+      return code(scale(x, {mantissa, exponent}));
     };
     return apply(elementwise<int32_t, Sum, int32_t, int32_t>(kCost, each),
                  {sums, perChannel(mantissas), perChannel(exponents)});
@@ -62,12 +52,12 @@ struct Step {
 
   template <class Sum, class Real>
   View inFloats() const {
-    const auto each = [window = Window(codes)](Sum x, Real factor) {
+    const auto each = [code = codes.coder()](Sum x, Real factor) {
       const Real scaled = static_cast<Real>(x) * factor;
       if constexpr (std::is_same_v<Real, float>)
-        return roundEven(scaled, window.low, window.high) + window.zeroPoint;
+        return roundEven(scaled, code.low, code.high) + code.zeroPoint;
       else
-        return roundAway(scaled, window.low, window.high) + window.zeroPoint;
+        return roundAway(scaled, code.low, code.high) + code.zeroPoint;
     };
     const std::vector<Real> reals(factors.begin(), factors.end());
     if (reals.size() > 1)
@@ -101,10 +91,16 @@ Codes Codes::of(const Element& element) {
           static_cast<int32_t>(range.min), static_cast<int32_t>(range.max)};
 }
 
+Codes Codes::ofNarrow(const View& view) {
+  require(bitsOf(view.dtype) <= 16, "found {}; expected a quantised integer of up to 16 bits",
+          nameOf(view.dtype));
+  return of(view);
+}
+
 Codes Codes::ofResult(const Lowering& lowering) {
   require(lowering.result.has_value(), "the node has no result type; expected a quantised one");
   Codes codes = of(*lowering.result);
-  const Window all(codes);
+  const Coder all = codes.coder();
   const auto bound = [&](std::string_view key, int32_t fallback) {
     if (!lowering.attributes.contains(key)) return fallback;
     const float steps = float(lowering.attributes.real(key)) / float(codes.scale);

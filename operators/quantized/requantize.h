@@ -15,6 +15,15 @@ enum class Rounding : uint8_t {
   Float32,  ///< in fp32, ties to even: ONNX's QLinear operators
 };
 
+/// Turns a number of steps from zero into a code.
+struct Coder {
+  int32_t zeroPoint, low, high;
+
+  int32_t operator()(int32_t steps) const {
+    return std::min(std::max(steps, low), high) + zeroPoint;
+  }
+};
+
 /// The codes that a quantised result may take.
 struct Codes {
   Element element;
@@ -24,9 +33,12 @@ struct Codes {
   /// All those of `element`, an integer of up to 16 bits (or int32) that is quantised per tensor.
   static Codes of(const Element& element);
   static Codes of(const View& view) { return of(Element{view.dtype, view.quantization}); }
+  /// The same, but int32 is refused.
+  static Codes ofNarrow(const View& view);
   /// Those of the node's `result`, between the real bounds in the attributes `min` and `max`.
   static Codes ofResult(const Lowering& lowering);
 
+  Coder coder() const { return {zeroPoint, min - zeroPoint, max - zeroPoint}; }
   /// Lowering::map for a `function` that gives these codes.
   View map(Lowering& lowering, Function function, const std::vector<View>& operands) const;
 };
