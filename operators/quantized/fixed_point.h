@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <cstdint>
 #include <limits>
@@ -19,6 +20,10 @@ struct Multiplier {
   static Multiplier of(double factor);
   bool operator==(const Multiplier&) const = default;
 };
+
+/// A multiplier as one element of a tensor.
+constexpr int64_t pack(Multiplier by) { return std::bit_cast<int64_t>(by); }
+constexpr Multiplier unpack(int64_t element) { return std::bit_cast<Multiplier>(element); }
 
 /// The exponent of a scale that is a power of two, to within a thousandth of it.
 std::optional<int> powerOfTwo(double scale);
