@@ -1,6 +1,6 @@
 // Conversions that follow the quantisation which a value carries.
 
-#include "core/operator.h"
+#include "operators/operands.h"
 #include "operators/quantized/fixed_point.h"
 #include "operators/quantized/requantize.h"
 
@@ -36,7 +36,8 @@ std::vector<View> dequantize(Lowering& lowering) {
     };
     return {lowering.map(elementwise<float, int32_t>(kCost, each), {x}, DType::Float32)};
   }
-  const auto& [scales, zeroPoints, axis] = *x.quantization;
+  const auto& [scales, zeroPoints, dim] = *x.quantization;
+  const int axis = normalizeAxis(dim, x.rank());
   const Shape channels{std::ssize(scales)};
   const std::vector<int16_t> zeros(zeroPoints.begin(), zeroPoints.end());
   require(x.dtype >= DType::Int4 && x.dtype <= DType::Int16,

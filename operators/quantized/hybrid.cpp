@@ -5,8 +5,8 @@
 
 #include "core/operator.h"
 #include "operators/quantized/dynamic_range.h"
-#include "operators/quantized/fold.h"
 #include "operators/quantized/requantize.h"
+#include "operators/quantized/row_sums.h"
 
 namespace smaug {
 namespace {

@@ -1,8 +1,7 @@
 // ONNX's quantisation operators, whose scales and zero points are tensors.
 
-#include "core/operator.h"
+#include "operators/operands.h"
 #include "operators/quantized/fixed_point.h"
-#include "operators/quantized/requantize.h"
 
 namespace smaug {
 namespace {

@@ -18,8 +18,19 @@ void requireDims(const View& view, const Dims& dims, bool expected, std::string_
           toString(dims));
 }
 
+/// Weights as a product reads them, so that all steps share one repacked copy.
+View storedByColumn(Lowering& lowering, const View& weights) {
+  if (!weights || !lowering.isConstant(weights) || lowering.density(weights) < 1) return weights;
+  const View copy =
+      lowering.allocate({weights.dims[1], weights.dims[0]}, weights.dtype).permute({1, 0});
+  lowering.copy(copy, weights);
+  return copy.withQuantization(weights.quantization);
+}
+
 std::vector<View> lstm(Lowering& lowering) {
   LstmOperands operands(lowering);
+  for (auto& gate : operands.gates) gate.recurrent = storedByColumn(lowering, gate.recurrent);
+  operands.projection = storedByColumn(lowering, operands.projection);
   const bool isSequence = operands.x.rank() == 3;
   const int timeDim = !isSequence || lowering.attributes.flag("time_major") ? 0 : 1;
   const int64_t steps = isSequence ? operands.x.dims[timeDim] : 1;

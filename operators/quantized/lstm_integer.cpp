@@ -1,7 +1,7 @@
-#include "operators/quantized/fold.h"
 #include "operators/quantized/gate_math.h"
 #include "operators/quantized/lstm.h"
 #include "operators/quantized/requantize.h"
+#include "operators/quantized/row_sums.h"
 
 namespace smaug {
 namespace {
@@ -132,7 +132,19 @@ class IntegerCell : public LstmCell {
 /// 8x8->16. Intermediates 0 to 3 are the gates before layer norm, and 4 is the cell's output.
 class Cell16 : public IntegerCell {
  public:
-  using IntegerCell::IntegerCell;
+  Cell16(Lowering& lowering, const LstmOperands& operands)
+      : IntegerCell(lowering, operands), m_(intermediate(4, DType::Int8)) {
+    if (!operands.projection) return;
+    // TFLite gives the projection's input the opposite zero point, and allows for it in the bias.
+    m_.zeroPoint = -m_.zeroPoint;
+    projectionBias_ =
+        sumRows<int32_t, int32_t>(
+            lowering, {operands.projection}, {VectorOp::Multiply},
+            [zero = m_.zeroPoint](int32_t weight) { return wrappingProduct(-zero, weight); })
+            .select(1, 0);
+    if (operands.projectionBias)
+      projectionBias_ = lowering.call("Add", {projectionBias_, operands.projectionBias});
+  }
 
   View fromInput(Gate gate) override {
     const auto& weights = operands_.gates[gate];
@@ -163,16 +175,13 @@ class Cell16 : public IntegerCell {
   }
 
   View output(const View& gate, const View& cell) override {
-    Codes m = intermediate(4, DType::Int8);
-    // TFLite gives the projection's input the opposite zero point, and allows for that after.
-    if (operands_.projection) m.zeroPoint = -m.zeroPoint;
-    const auto each = [tanh = Int16Function::tanh(15 + cellExponent_), zero = m.zeroPoint,
-                       by = Multiplier::of(float(0x1p-30 / m.scale))](int32_t o, int32_t c) {
+    const auto each = [tanh = Int16Function::tanh(15 + cellExponent_), zero = m_.zeroPoint,
+                       by = Multiplier::of(float(0x1p-30 / m_.scale))](int32_t o, int32_t c) {
       return addScaled<int8_t>(zero, o * tanh(c), by);
     };
     View hidden = map(DType::Int8, {VectorOp::Special, 2}, each, gate, cell);
     if (!operands_.projection) return hidden;
-    return clip(product(hidden, m, operands_.projection, operands_.projectionBias, h_),
+    return clip(product(hidden, {.scale = m_.scale}, operands_.projection, projectionBias_, h_),
                 projectionBound_);
   }
 
@@ -197,6 +206,9 @@ class Cell16 : public IntegerCell {
           return norm(code, mean, unpack(inverse), weight, bias);
         });
   }
+
+  Codes m_;
+  View projectionBias_;
 };
 
 /// 8x8->8. Each gate has three intermediates: its sum, its input product and its recurrent product.

@@ -1,5 +1,6 @@
 #include "operators/quantized/requantize.h"
 
+#include "operators/operands.h"
 #include "operators/quantized/fixed_point.h"
 
 namespace smaug {

@@ -1,5 +1,7 @@
 // TFLite's bilinear resize of quantised NHWC images.
 
+#include <cmath>
+
 #include "core/operator.h"
 #include "operators/quantized/requantize.h"
 

@@ -7,8 +7,8 @@
 
 #include "core/operator.h"
 #include "operators/quantized/fixed_point.h"
-#include "operators/quantized/fold.h"
 #include "operators/quantized/requantize.h"
+#include "operators/quantized/row_sums.h"
 
 namespace smaug {
 namespace {

@@ -1,9 +1,9 @@
 // A layer factored into filters over the features and filters over the last few steps.
 
 #include "core/operator.h"
-#include "operators/quantized/fold.h"
 #include "operators/quantized/hybrid.h"
 #include "operators/quantized/requantize.h"
+#include "operators/quantized/row_sums.h"
 
 namespace smaug {
 namespace {

@@ -1,4 +1,4 @@
-#include "operators/quantized/fold.h"
+#include "operators/quantized/row_sums.h"
 
 namespace smaug {
 
