@@ -28,7 +28,7 @@ std::vector<View> sum(Lowering& lowering, bool isMean) {
     return code(scaleDouble(wrappingAdd(total, offset), by));
   };
   const View result = y.map(lowering, elementwise<int32_t, int32_t>({VectorOp::Multiply}, each),
-                            {reduce(lowering, input, axes, Fold::Sum)});
+                            {reduce(lowering, input, axes, Reduction::Sum)});
   return {lowering.attributes.flag("keepdims", true)
               ? result
               : quantizedLike(dropDims(result, axes), result)};
