@@ -10,12 +10,30 @@ constexpr int64_t kSmall = int64_t{4} * kMaxRank;
 
 }  // namespace
 
+ValueId asTensor(ValueId value) {
+  require(value >= kAbsent, "found a sequence where only tensors are supported");
+  return value;
+}
+
+ValueId FoldingGraph::addSequence(Values elements) {
+  require(std::ssize(elements) <= kMaxSequence, "a sequence has more than {} tensors",
+          kMaxSequence);
+  sequences_.push_back(std::move(elements));
+  return kAbsent - static_cast<ValueId>(sequences_.size());
+}
+
+const Values& FoldingGraph::elements(ValueId sequence) const {
+  require(sequence < kAbsent, "the input is not a sequence");
+  return sequences_[kAbsent - 1 - sequence];
+}
+
 void FoldingGraph::addInput(const std::string& name, const TensorType& type, const Tensor& given) {
   graph.addInput(name, type);
   given_.push_back(given);
 }
 
 Values FoldingGraph::add(Node node) {
+  std::ranges::for_each(node.inputs, asTensor);
   if (auto folded = fold(node)) return *folded;
   return graph.addNode(std::move(node));
 }

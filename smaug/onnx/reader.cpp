@@ -18,7 +18,7 @@ Graph readOnnx(const std::filesystem::path& path, const LoadOptions& options) {
     const onnx::Values outputs = onnx::importGraph(model, target);
     for (size_t i = 0; i < outputs.size(); ++i) {
       const onnx::PortDef& port = model.graph.outputs[i];
-      const DType dtype = graph.type(outputs[i]).dtype;
+      const DType dtype = graph.type(onnx::asTensor(outputs[i])).dtype;
       const DType declared = port.elementType == 0 ? dtype : onnx::elementType(port.elementType);
       require(dtype == declared, "output '{}' is declared as {}, but is computed as {}", port.name,
               nameOf(declared), nameOf(dtype));

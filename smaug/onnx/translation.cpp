@@ -26,7 +26,7 @@ Translation::Translation(FoldingGraph& target, const NodeDef& node, std::string 
     if (!definition.tensor && !definition.graph) attributes.emplace(key, definition.plain);
 }
 
-ValueId Translation::input(int position) const {
+ValueId Translation::tensorOrSequence(int position) const {
   require(has(position), "input {} is missing", position);
   return inputs[position];
 }
@@ -145,7 +145,7 @@ const std::map<std::string_view, const Row*>& operatorTable() {
   static const auto kTable = [] {
     std::map<std::string_view, const Row*> table;
     for (const Rows rows : {arithmeticRows(), attentionRows(), controlRows(), layerRows(),
-                            layoutRows(), quantizedRows(), shapeRows()})
+                            layoutRows(), quantizedRows(), sequenceRows(), shapeRows()})
       for (const Row& row : rows) SMAUG_CHECK(table.emplace(row.op, &row).second);
     return table;
   }();

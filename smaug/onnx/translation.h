@@ -27,15 +27,16 @@ class Translation {
     return position < std::ssize(inputs) && inputs[position] != kAbsent;
   }
   /// Refuses an input that was left out.
-  ValueId input(int position) const;
-  ValueId optional(int position) const { return has(position) ? inputs[position] : kAbsent; }
+  ValueId tensorOrSequence(int position) const;
+  ValueId input(int position) const { return asTensor(tensorOrSequence(position)); }
+  ValueId optional(int position) const { return has(position) ? input(position) : kAbsent; }
   int outputCount() const { return static_cast<int>(node_.outputs.size()); }
   bool wants(int output) const { return output < outputCount() && !node_.outputs[output].empty(); }
 
   // By value, since adding a node moves the graph's own.
-  Dims dims(ValueId value) const { return target.graph.dims(value); }
-  int rank(ValueId value) const { return target.graph.type(value).shape.rank(); }
-  DType dtype(ValueId value) const { return target.graph.type(value).dtype; }
+  Dims dims(ValueId value) const { return target.graph.dims(asTensor(value)); }
+  int rank(ValueId value) const { return target.graph.type(asTensor(value)).shape.rank(); }
+  DType dtype(ValueId value) const { return target.graph.type(asTensor(value)).dtype; }
 
   /// The values of an input that gives a shape or setting.
   Dims integers(int position) const;
@@ -88,6 +89,7 @@ Rows controlRows();
 Rows layerRows();
 Rows layoutRows();
 Rows quantizedRows();
+Rows sequenceRows();
 Rows shapeRows();
 
 /// All of the above, by operator.

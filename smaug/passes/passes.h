@@ -9,8 +9,8 @@ namespace smaug {
 /// Drops the nodes that no output or state needs.
 Graph dropDeadNodes(const Graph& graph);
 
-/// Drops dead nodes, folds zero padding into the convolution after it, and folds batch norm into
-/// the constant weights before it. Resolve branches first.
+/// Drops dead nodes, folds zero padding into the convolution after it, folds batch norm into the
+/// constant weights before it, and runs recognizeComposites. Resolve branches first.
 Graph simplify(const Graph& graph);
 
 /// Whether `graph` has a Switch or a Merge. Such a graph cannot run until they are resolved.

@@ -4,6 +4,7 @@
 #include "backends/reference/reference.h"
 #include "core/vector.h"
 #include "smaug/passes/passes.h"
+#include "smaug/passes/recognize.h"
 #include "smaug/passes/rewriter.h"
 
 namespace smaug {
@@ -236,6 +237,6 @@ Graph dropDeadNodes(const Graph& graph) {
   return rewriter.finish();
 }
 
-Graph simplify(const Graph& graph) { return Simplifier(graph).run(); }
+Graph simplify(const Graph& graph) { return recognizeComposites(Simplifier(graph).run()); }
 
 }  // namespace smaug

@@ -5,13 +5,17 @@
 namespace smaug::onnx {
 namespace {
 
-Values identity(Translation& node) { return {node.input(0)}; }
+Values identity(Translation& node) { return {node.tensorOrSequence(0)}; }
 
-Values cast(Translation& node) {
-  return {node.cast(node.input(0), elementType(node.attributes.integer("to")))};
+Values castTo(Translation& node, DType dtype) {
+  // ONNX wraps floats around into four bits, as it does integers.
+  const ValueId x = dtype == DType::Int4 ? node.cast(node.input(0), DType::Int32) : node.input(0);
+  return {node.cast(x, dtype)};
 }
 
-Values castLike(Translation& node) { return {node.cast(node.input(0), node.dtype(node.input(1)))}; }
+Values cast(Translation& node) { return castTo(node, elementType(node.attributes.integer("to"))); }
+
+Values castLike(Translation& node) { return castTo(node, node.dtype(node.input(1))); }
 
 Values clip(Translation& node) {
   ValueId x = node.input(0);

@@ -13,7 +13,8 @@ void checkIterations(int64_t count) {
 
 bool holds(const Translation& node, ValueId condition) {
   require(product(node.dims(condition)) == 1 && node.dtype(condition) == DType::Bool,
-          "the condition is {}; expected one bool", toString(node.target.graph.type(condition)));
+          "the condition is {}; expected one bool",
+          toString(node.target.graph.type(asTensor(condition))));
   return node.target.known(condition).toIntegers()[0] != 0;
 }
 
@@ -66,7 +67,8 @@ struct Iterations {
 
 Values loop(Translation& node) {
   Iterations iterations;
-  for (int i = 2; i < std::ssize(node.inputs); ++i) iterations.carried.push_back(node.input(i));
+  for (int i = 2; i < std::ssize(node.inputs); ++i)
+    iterations.carried.push_back(node.tensorOrSequence(i));
   const int64_t limit = node.has(0) ? node.integer(0) : INT64_MAX;
   ValueId condition = node.has(1) ? node.input(1) : node.scalar(1, DType::Bool);
   for (int64_t i = 0; i < limit && (!node.has(1) || holds(node, condition)); ++i) {
