@@ -1,0 +1,203 @@
+#include "smaug/sweep/table.h"
+
+#include <fstream>
+
+#include <boost/algorithm/string/replace.hpp>
+#include <boost/tokenizer.hpp>
+
+#include "core/files.h"
+#include "smaug/report/text.h"
+#include "smaug/sweep/provenance.h"
+
+namespace smaug {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr const char* kWithinLimits = "within_limits";
+
+std::string csvLine(std::span<const std::string> cells) {
+  std::string line;
+  for (const std::string& cell : cells) line += csvField(cell) + ',';
+  line.back() = '\n';
+  return line;
+}
+
+/// Reads back what csvLine wrote. A line that a kill cut short, without its newline, is not read.
+bool readCells(std::istream& in, Cells& cells) {
+  std::string line;
+  if (!std::getline(in, line) || in.eof()) return false;
+  if (line.ends_with('\r')) line.pop_back();
+  // The tokenizer wants an escape character before a quote, and no cell has control characters.
+  constexpr char kEscape = '\1';
+  std::erase(line, kEscape);
+  boost::replace_all(line, "\"\"", std::string{kEscape, '"'});
+  const boost::tokenizer<boost::escaped_list_separator<char>> fields(
+      line, boost::escaped_list_separator<char>(kEscape, ',', '"'));
+  cells.assign(fields.begin(), fields.end());
+  return true;
+}
+
+size_t hashOf(std::span<const std::string> cells) {
+  return std::hash<std::string>()(csvLine(cells));
+}
+
+fs::path recordOf(fs::path table) { return table += ".sweep"; }
+
+/// Every column but the one that comes and goes with the limits.
+Cells fixedColumns(Cells columns) {
+  constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
+  if (!columns.empty() && columns[0].starts_with(kByteOrderMark))
+    columns[0].erase(0, kByteOrderMark.size());
+  std::erase(columns, kWithinLimits);
+  return columns;
+}
+
+}  // namespace
+
+SweepTable::SweepTable(const Sweep& sweep, Ranking ranking, fs::path path, bool overwrite)
+    : sweep_(sweep),
+      ranking_(std::move(ranking)),
+      path_(std::move(path)),
+      identitySize_(1 + sweep.keys().size()),
+      offsets_(sweep.size()) {
+  const std::string provenance = provenanceOf(sweep);
+  const LineFile lockOnOldFile(path_);
+  writeFile(path_, [&](std::ostream& out) {
+    out << csvLine(columns());
+    try {
+      if (!overwrite) adoptRows(out);
+    } catch (const InputError& error) {
+      fail("{}: {}; name another file, or ask to overwrite this one", path_.string(), error.what());
+    }
+  });
+  file_.emplace(path_);
+  writeFile(recordOf(path_), [&](std::ostream& out) { out << provenance; });
+}
+
+/// Copies the old file's rows to `out`. They are found by their settings, so a sweep may be
+/// widened.
+void SweepTable::adoptRows(std::ostream& out) {
+  if (fs::is_empty(path_)) return;
+  std::ifstream in(path_, std::ios::binary);
+  Cells header, row;
+  require(readCells(in, header) && fixedColumns(header) == fixedColumns(columns()),
+          "it does not have this sweep's columns");
+  if (in.peek() == EOF) return;
+  require(fs::exists(recordOf(path_)), "{}, which says where its rows come from, is missing",
+          recordOf(path_).string());
+  checkProvenance(readText(recordOf(path_)), sweep_);
+
+  std::vector<std::pair<size_t, int64_t>> designs(offsets_.size());
+  for (int64_t index = 0; index < std::ssize(designs); ++index)
+    designs[index] = {hashOf(identityOf(sweep_.design(index))), index};
+  std::ranges::sort(designs);
+
+  int64_t offset = std::ssize(csvLine(columns()));
+  for (int64_t number = 2; readCells(in, row); ++number) {
+    if (row.empty()) continue;
+    require(row.size() == header.size(), "line {} has {} cells, expected {}", number, row.size(),
+            header.size());
+    const Cells identity(row.begin(), row.begin() + identitySize_), result = resultOf(row);
+    const size_t hash = hashOf(identity);
+    const auto found = std::ranges::lower_bound(designs, std::pair{hash, int64_t{0}});
+    require(found != designs.end() && found->first == hash,
+            "line {} has a design that this sweep lacks, {}", number, joined(identity, ","));
+    require(offsets_[found->second] == 0, "line {} repeats a design", number);
+    if (result.back().empty())
+      within(fmt::format("line {}", number), [&] { ranking_.score(result); });
+
+    const std::string line = csvLine(rowOf(identity, result));
+    out << line;
+    offsets_[found->second] = std::exchange(offset, offset + std::ssize(line));
+    ++rows_;
+  }
+}
+
+Cells SweepTable::columns() const {
+  Cells identity = sweep_.keys(), result;
+  identity.insert(identity.begin(), "model");
+  for (const ResultKey& key : totalKeys()) result.emplace_back(key.name);
+  result.emplace_back("error");
+  return rowOf(std::move(identity), result, kWithinLimits, "pareto");
+}
+
+Cells SweepTable::identityOf(const Sweep::Design& design) const {
+  Cells cells = {sweep_.modelNames()[design.model]};
+  for (const auto& [key, value] : design.settings) cells.push_back(printable(value));
+  return cells;
+}
+
+Cells SweepTable::rowOf(Cells identity, const Cells& result, std::string within,
+                        std::string pareto) const {
+  Cells row = std::move(identity);
+  row.insert(row.end(), result.begin(), result.end() - 1);
+  if (ranking_.hasLimits()) row.push_back(std::move(within));
+  row.push_back(std::move(pareto));
+  row.push_back(result.back());
+  return row;
+}
+
+Cells SweepTable::resultOf(const Cells& row) const {
+  Cells result(row.begin() + identitySize_, row.begin() + identitySize_ + totalKeys().size());
+  result.push_back(row.back());
+  return result;
+}
+
+void SweepTable::add(int64_t index, const Cells& result) {
+  require(result.size() == totalKeys().size() + 1, "a result has {} cells, expected {}",
+          result.size(), totalKeys().size() + 1);
+  const std::string line = csvLine(rowOf(identityOf(sweep_.design(index)), result));
+  const std::lock_guard lock(mutex_);
+  SMAUG_CHECK(file_ && offsets_[index] == 0);
+  offsets_[index] = file_->append(line);
+  ++rows_;
+}
+
+int64_t SweepTable::rows() const {
+  const std::lock_guard lock(mutex_);
+  return rows_;
+}
+
+std::vector<int64_t> SweepTable::claim(int64_t count) {
+  const std::lock_guard lock(mutex_);
+  std::vector<int64_t> designs;
+  for (; claimed_ < std::ssize(offsets_) && std::ssize(designs) < count; ++claimed_)
+    if (offsets_[claimed_] == 0) designs.push_back(claimed_);
+  return designs;
+}
+
+void SweepTable::finish(const std::function<void(const SweepRow&)>& visit) {
+  SMAUG_CHECK(file_ && rows_ == sweep_.size());
+  std::ifstream in(path_, std::ios::binary);
+  const size_t width = columns().size();
+  const auto readRow = [&](int64_t index) {
+    SweepRow row{sweep_.design(index)};
+    require(readCells(in.seekg(offsets_[index]), row.cells) && row.cells.size() == width,
+            "{}: it was changed during the sweep", path_.string());
+    const auto figures = std::span(row.cells).subspan(identitySize_);
+    row.failed = !row.cells.back().empty();
+    if (!row.failed && ranking_.allows(figures)) row.score = ranking_.score(figures);
+    return row;
+  };
+
+  std::map<Sweep::Task, ParetoFront> fronts;
+  for (int64_t index = 0; index < rows_; ++index) {
+    const SweepRow row = readRow(index);
+    if (!row.score.empty()) fronts[row.design.task()].add(row.score);
+  }
+  writeFile(path_, [&](std::ostream& out) {
+    out << csvLine(columns());
+    for (int64_t index = 0; index < rows_; ++index) {
+      SweepRow row = readRow(index);
+      row.onFront = fronts[row.design.task()].contains(row.score);
+      row.cells = rowOf(identityOf(row.design), resultOf(row.cells), row.score.empty() ? "0" : "1",
+                        row.onFront ? "1" : "0");
+      out << csvLine(row.cells);
+      if (visit) visit(row);
+    }
+  });
+  close();
+}
+
+}  // namespace smaug
