@@ -195,16 +195,16 @@ void multiply(Matrix<const int8_t> weights, Matrix<const int16_t> batch, const R
   });
 }
 
-void multiplyAccumulate(const BlockSparse<float>& weights, Matrix<const float> batch,
-                        Matrix<float> result) {
+void multiplySparseAccumulate(const BlockSparse<float>& weights, Matrix<const float> batch,
+                              Matrix<float> result) {
   forEachProduct(checkBlocks(weights, batch.columns), batch, result,
                  [&](float old, int64_t vector, int64_t row) {
                    return old + sparseDot<float>(weights, row, batch[vector]);
                  });
 }
 
-void multiplyAccumulate(const BlockSparse<int8_t>& weights, Matrix<const int8_t> batch,
-                        std::span<const float> batchScales, Matrix<float> result) {
+void multiplySparseAccumulate(const BlockSparse<int8_t>& weights, Matrix<const int8_t> batch,
+                              std::span<const float> batchScales, Matrix<float> result) {
   requireSize(std::ssize(batchScales), batch.rows, "the batch's scales");
   forEachProduct(checkBlocks(weights, batch.columns), batch, result,
                  [&](float old, int64_t vector, int64_t row) {

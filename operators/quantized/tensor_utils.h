@@ -91,10 +91,10 @@ void multiply(Matrix<const int8_t> weights, Matrix<const int8_t> batch, int32_t 
 void multiply(Matrix<const int8_t> weights, Matrix<const int16_t> batch, const Rescaling& rescaling,
               Matrix<int8_t> result);
 
-void multiplyAccumulate(const BlockSparse<float>& weights, Matrix<const float> batch,
-                        Matrix<float> result);
-void multiplyAccumulate(const BlockSparse<int8_t>& weights, Matrix<const int8_t> batch,
-                        std::span<const float> batchScales, Matrix<float> result);
+void multiplySparseAccumulate(const BlockSparse<float>& weights, Matrix<const float> batch,
+                              Matrix<float> result);
+void multiplySparseAccumulate(const BlockSparse<int8_t>& weights, Matrix<const int8_t> batch,
+                              std::span<const float> batchScales, Matrix<float> result);
 
 /// Integer sums wrap.
 template <class Sum, class A, class B>
