@@ -170,6 +170,14 @@ class Reader {
 
 }  // namespace
 
+std::vector<std::string> tfliteOperators() {
+  std::vector<std::string> names;
+  for (const fb::Builtin code : fb::EnumValuesBuiltin())
+    if (findRule(code) != nullptr) names.emplace_back(fb::EnumNameBuiltin(code));
+  std::ranges::sort(names);
+  return names;
+}
+
 Graph readTflite(const std::filesystem::path& path, const LoadOptions& options) {
   FileBytes bytes = readFile(path);
   return within(path.string(), [&] { return Reader(std::move(bytes), options).read(); });
