@@ -5,15 +5,9 @@
 
 #include "smaug/networks/networks.h"
 #include "smaug/topology/reader.h"
-#if __has_include("smaug/onnx/reader.h")
 #include "smaug/onnx/reader.h"
-#endif
-#if __has_include("smaug/scalesim/reader.h")
 #include "smaug/scalesim/reader.h"
-#endif
-#if __has_include("smaug/tflite/reader.h")
 #include "smaug/tflite/reader.h"
-#endif
 #include "smaug/tosa/reader.h"
 
 namespace smaug {
@@ -29,16 +23,10 @@ std::string lowercase(std::string text) {
 /// A file with any other ending is a topology.
 Reader readerFor(const std::filesystem::path& path) {
   const std::string ending = lowercase(path.extension().string());
-#if __has_include("smaug/onnx/reader.h")
   if (ending == ".onnx") return readOnnx;
-#endif
-#if __has_include("smaug/tflite/reader.h")
   if (ending == ".tflite") return readTflite;
-#endif
   if (ending == ".tosa") return readTosa;
-#if __has_include("smaug/scalesim/reader.h")
   if (ending == ".csv" || ending == ".tsv") return readScalesim;
-#endif
   return readTopology;
 }
 

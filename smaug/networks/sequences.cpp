@@ -61,20 +61,11 @@ ValueId rmsNorm(Builder& b, ValueId x, const std::string& name) {
   return b.op("RMSNormalization", {x, gamma}, {}, name);
 }
 
-/// Written out as exporters do. Fusion turns it into one Attention node.
-ValueId writtenOutAttention(Builder& b, ValueId q, ValueId k, ValueId v, const std::string& name) {
-  const ValueId scale = b.scalar(1 / std::sqrt(static_cast<double>(b.dims(q)[3])));
-  ValueId x = b.transpose(k, {0, 1, 3, 2}, name + ".keys");
-  x = b.op("Mul", {b.op("MatMul", {q, x}, {}, name + ".scores"), scale}, {}, name + ".scale");
-  x = b.op("Softmax", {x}, {{"axis", -1}}, name + ".softmax");
-  return b.op("MatMul", {x, v}, {}, name + ".context");
-}
-
 ValueId encoderLayer(Builder& b, const Transformer& t, ValueId x, const std::string& name) {
   const ValueId q = t.projectToHeads(b, x, t.heads, true, name + ".query");
   const ValueId k = t.projectToHeads(b, x, t.heads, true, name + ".key");
   const ValueId v = t.projectToHeads(b, x, t.heads, true, name + ".value");
-  ValueId y = writtenOutAttention(b, q, k, v, name + ".attention");
+  ValueId y = b.op("Attention", {q, k, v}, {}, name + ".attention");
   y = t.projectFromHeads(b, y, true, name + ".output");
   x = layerNorm(b, b.add(y, x, name + ".add1"), name + ".norm1");
   y = b.op("Gelu", {b.denseLayer(x, t.intermediate, true, name + ".up")}, {}, name + ".gelu");

@@ -1,0 +1,88 @@
+"""A model gives the same outputs and figures after `smaug convert`."""
+
+import json
+import os
+from pathlib import Path
+
+import numpy as np
+import pytest
+from topology_schema import message, read_topology
+
+ROOT = Path(__file__).resolve().parents[2]
+CASES = Path(os.environ.get("SMAUG_DATA", ROOT.parent / "shared")) / "cases"
+SMALL_DECODER = ["layers=1", "hidden=32", "heads=4", "intermediate=48", "vocabulary=50", "past=3"]
+
+
+def cases(*patterns):
+    """The outside data's files, or one name that makes the test skip visibly."""
+    found = [path for pattern in patterns for path in sorted(CASES.glob(pattern))]
+    return [str(path.relative_to(CASES)) for path in found] or [patterns[0]]
+
+
+@pytest.fixture
+def check_conversion(smaug_command, tmp_path):
+    def check(model, *, loading=(), inputs=(), values=True):
+        done = smaug_command("convert", *model, tmp_path / "new", *loading)
+        converted = [tmp_path / "new_topo.pbtxt", tmp_path / "new_params.pb"]
+        reports, outputs = [], []
+        for side, files in enumerate([[*model, *loading], converted]):
+            folder = tmp_path / str(side)
+            flags = [*inputs, "--outputs", folder] if values else []
+            reports.append(json.loads(smaug_command("run", *files, *flags, "--json=-").stdout))
+            outputs.append({path.name: path.read_bytes() for path in folder.glob("*.npy")})
+        assert reports[0] == reports[1]
+        assert outputs[0] == outputs[1]
+        assert bool(outputs[0]) == values
+        return done
+
+    return check
+
+
+@pytest.mark.parametrize("name", cases("smaug/*/topo.pbtxt", "tflite/*/*.tflite", "tosa/*/*.tosa"))
+def test_model_with_values(check_conversion, outside_data, name):
+    path = outside_data(f"cases/{name}")
+    inputs = [f"--input={file}" for file in sorted(path.parent.glob("input_*.npy"))]
+    check_conversion([path, *path.parent.glob("params.pb")], inputs=inputs)
+
+
+@pytest.mark.parametrize("name", cases("smaug-zoo/*/topo.pbtxt"))
+def test_model_without_weights(check_conversion, smaug_command, outside_data, tmp_path, name):
+    done = check_conversion([outside_data(f"cases/{name}")], values=False)
+    assert "can only be timed" in done.stderr
+    files = [tmp_path / "new_topo.pbtxt", tmp_path / "new_params.pb"]
+    assert "has no values" in smaug_command("run", *files, "--verify", status=2).stderr
+
+
+@pytest.mark.parametrize("name", cases("scalesim/topologies/*.csv"))
+def test_layer_table(check_conversion, outside_data, name):
+    check_conversion([outside_data(f"cases/{name}")], values=False)
+
+
+@pytest.mark.parametrize(
+    ("model", "dims"),
+    [
+        ("lenet5", []),
+        ("lstm", ["steps=3", "hidden=8"]),
+        ("llama", [*SMALL_DECODER, "tokens=1"]),
+        (ROOT / "experiments/topologies/tiny.pbtxt", ["batch=2"]),
+    ],
+)
+def test_own_network(check_conversion, model, dims):
+    check_conversion([model], loading=[f"--dim={dim}" for dim in dims])
+
+
+def test_files_are_plain_protobuf_with_aligned_weights(smaug_command, tmp_path):
+    smaug_command("convert", "lenet5", tmp_path / "lenet")
+    contents = (tmp_path / "lenet_params.pb").read_bytes()
+    entries = message("TensorDataArray").FromString(contents).data_array
+    constants = read_topology(tmp_path / "lenet_topo.pbtxt").constants
+    assert [entry.name for entry in entries] == [constant.name for constant in constants]
+    for entry, constant in zip(entries, constants, strict=True):
+        assert len(entry.raw_data) == 4 * np.prod(constant.dims)
+        assert contents.index(entry.raw_data) % 64 == 0
+
+
+def test_a_large_model_converts_without_its_weights(smaug_command, tmp_path):
+    smaug_command("convert", "llama", tmp_path / "llama", "--no-params")
+    assert [path.name for path in tmp_path.iterdir()] == ["llama_topo.pbtxt"]
+    smaug_command("run", tmp_path / "llama_topo.pbtxt", "--hw=tpu-v4")
