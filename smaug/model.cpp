@@ -4,10 +4,10 @@
 #include <cctype>
 
 #include "smaug/networks/networks.h"
-#include "smaug/topology/reader.h"
 #include "smaug/onnx/reader.h"
 #include "smaug/scalesim/reader.h"
 #include "smaug/tflite/reader.h"
+#include "smaug/topology/reader.h"
 #include "smaug/tosa/reader.h"
 
 namespace smaug {

@@ -151,7 +151,8 @@ TEST_F(Tiles, OneTileIsTheTensorItself) {
 
 TEST_F(Tiles, NeighboursShareAHalo) {
   // The halo is 3 - 1 = 2 rows, so tiles of 8 start 6 apart.
-  EXPECT_EQ(rowTiles(32, 8, 3, 1, Padding::Same), (Spans{{0, 8}, {6, 8}, {12, 8}, {18, 8}, {24, 8}}));
+  EXPECT_EQ(rowTiles(32, 8, 3, 1, Padding::Same),
+            (Spans{{0, 8}, {6, 8}, {12, 8}, {18, 8}, {24, 8}}));
   EXPECT_EQ(rowTiles(16, 8, 3, 1, Padding::Valid), (Spans{{0, 8}, {6, 8}, {12, 4}}));
 }
 

@@ -25,7 +25,8 @@ std::vector<std::string> operatorsOf(const Graph& graph) {
 Graph checkedSimplify(const Graph& graph) {
   Graph simple = simplify(graph);
   const std::vector<Tensor> inputs = defaultInputs(graph);
-  const std::vector<Tensor> before = runReference(graph, inputs), after = runReference(simple, inputs);
+  const std::vector<Tensor> before = runReference(graph, inputs),
+                            after = runReference(simple, inputs);
   for (size_t i = 0; i < before.size(); ++i)
     EXPECT_THAT(after.at(i).toDoubles(), Pointwise(DoubleNear(1e-5), before[i].toDoubles()));
   return simple;
@@ -100,7 +101,8 @@ TEST(Branches, NeedOnlyThePredicatesThatAreReached) {
               ElementsAre("Sigmoid"));
   EXPECT_THAT(taken, ElementsAre(true, false));
   EXPECT_THAT(operatorsOf(resolveBranches(nestedBranches(), {{}, yes, yes})), ElementsAre("Tanh"));
-  EXPECT_THAT(operatorsOf(resolveBranches(nestedBranches(), {{}, no}, &taken)), ElementsAre("Relu"));
+  EXPECT_THAT(operatorsOf(resolveBranches(nestedBranches(), {{}, no}, &taken)),
+              ElementsAre("Relu"));
   EXPECT_THAT(taken, ElementsAre(false));
 }
 
@@ -132,9 +134,14 @@ TEST(Networks, HaveThePublishedParameterCounts) {
 
 TEST(Networks, DecodingOverTheCacheEqualsALongerPrefill) {
   const auto run = [](const Dims& tokens, int64_t past, std::vector<Tensor> cache) {
-    const Graph graph = buildNetwork(
-        "llama", {{"tokens", std::ssize(tokens)}, {"past", past}, {"layers", 2}, {"hidden", 32},
-                  {"heads", 4}, {"kv_heads", 2}, {"intermediate", 48}, {"vocabulary", 50}});
+    const Graph graph = buildNetwork("llama", {{"tokens", std::ssize(tokens)},
+                                               {"past", past},
+                                               {"layers", 2},
+                                               {"hidden", 32},
+                                               {"heads", 4},
+                                               {"kv_heads", 2},
+                                               {"intermediate", 48},
+                                               {"vocabulary", 50}});
     cache.insert(cache.begin(), Tensor::of<int64_t>({1, std::ssize(tokens)}, tokens));
     return runReference(graph, cache);
   };
@@ -155,7 +162,8 @@ TEST(TopologyText, KeepsRepeatedAndAwkwardNamesApart) {
   const ValueId sum = b.add(b.add(x, b.scalar(1), "x"), b.scalar(2), "größe # \"1\"");
   const std::string text = topologyText(b.finish({sum, x}));
   const Graph read = graphFromTopologyText(text);
-  EXPECT_THAT(runReference(read, {Tensor::of<float>({2}, {1, 2})})[0].toDoubles(), ElementsAre(4, 5));
+  EXPECT_THAT(runReference(read, {Tensor::of<float>({2}, {1, 2})})[0].toDoubles(),
+              ElementsAre(4, 5));
   EXPECT_EQ(read.nodes()[1].name, "größe # \"1\"");
   EXPECT_EQ(topologyText(read), text);
 }
