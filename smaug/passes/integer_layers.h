@@ -5,7 +5,7 @@
 namespace smaug {
 
 /// Turns the float layers between DequantizeLinear and QuantizeLinear nodes into layers on the
-/// 8-bit codes. It reads scales and zero points, but no weights. Layers that it cannot turn stay.
+/// codes. It reads scales and zero points, but no weights. Layers that it cannot turn stay.
 Graph useIntegerLayers(Graph graph);
 
 }  // namespace smaug

@@ -55,6 +55,7 @@ def quantized(folder, **options):
     [
         (QuantFormat.QDQ, QuantType.QInt8),
         (QuantFormat.QDQ, QuantType.QUInt8),
+        (QuantFormat.QDQ, QuantType.QUInt16),
         (QuantFormat.QOperator, QuantType.QUInt8),
     ],
 )
@@ -71,7 +72,7 @@ def test_static_quantisation(runner, tmp_path, form, codes, per_channel):
     [step] = [onnx.numpy_helper.to_array(t) for t in model.graph.initializer if t.name == "y_scale"]
     assert abs(output - expected).max() <= 1.01 * step
 
-    # Unfused, each weight is read as one byte and each activation is stored as one.
+    # Each weight is read as one byte.
     ours, plain = (runner.report(one)["total"] for one in (model, float_model()))
     assert ours["macs"] == plain["macs"]
     weights = sum(w.size for w in WEIGHTS.values())
