@@ -9,15 +9,18 @@ Models that are not yet in the folder are downloaded and exported, about 800 MB 
 import argparse
 import json
 import subprocess
+import sys
 import tempfile
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import onnx
-from benchmarks.yardstick import ROOT, SMAUG, ort_session, print_table
 from numpy.typing import NDArray
 from pretrained_models import MODELS, Feeds, fetch
+
+sys.path.append(str(Path(__file__).parent / "benchmarks"))
+from yardstick import ROOT, SMAUG, ort_session, print_table
 
 # As a share of the largest output.
 FLOAT_TOLERANCE = 1e-4
