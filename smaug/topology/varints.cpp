@@ -4,7 +4,12 @@
 #include <bit>
 #include <cstring>
 #include <numeric>
+#include <utility>
 #include <vector>
+
+#if defined(__SSE2__)
+#include <emmintrin.h>
+#endif
 
 #include "core/parallel.h"
 #include "core/shape.h"
@@ -20,6 +25,8 @@ constexpr int64_t kBlockBytes = 64;
 /// The bytes that one thread takes at a time. What it makes of them stays in the first-level cache.
 constexpr int64_t kPartBytes = 32 * kBlockBytes;
 constexpr int64_t kLongestVarint = 10;
+/// Decoding a part reads this many bytes from its start.
+constexpr int64_t kReadBytes = kPartBytes + 1 + sizeof(uint64_t);
 
 /// The last byte of a varint has its high bit clear.
 bool isLast(char byte) { return static_cast<signed char>(byte) >= 0; }
@@ -32,13 +39,20 @@ uint64_t wordAt(const char* bytes) {
 
 /// A bit for each byte of a block that ends a varint.
 uint64_t lastBytes(const char* block) {
+  uint64_t continued = 0;
+#if defined(__SSE2__)
+#pragma GCC unroll 4
+  for (int i = 0; i < kBlockBytes; i += 16) {
+    const __m128i bytes = _mm_loadu_si128(reinterpret_cast<const __m128i*>(block + i));
+    continued |= static_cast<uint64_t>(_mm_movemask_epi8(bytes)) << i;
+  }
+#else
   // This product gathers the high bits of eight bytes in the top byte.
   constexpr uint64_t kGather = 0x0002040810204081;
-  uint64_t bits = 0;
-#pragma GCC unroll 8
   for (int i = 0; i < kBlockBytes; i += 8)
-    bits |= (~wordAt(block + i) & kHighBits) * kGather >> 56 << i;
-  return bits;
+    continued |= (wordAt(block + i) & kHighBits) * kGather >> 56 << i;
+#endif
+  return ~continued;
 }
 
 /// The varint that starts at the first byte of `word`.
@@ -50,15 +64,24 @@ uint32_t valueOf(uint64_t word) {
 }
 
 /// Decodes the `count` varints that end in the part at `bytes`; the first starts at `first`.
-/// A word past the part must be readable.
 void decodePart(const char* bytes, const char* first, uint32_t* values, int64_t count) {
+  // The most pairs of ordinary halves in a block. Taking this many each time, and overwriting
+  // those that were too many, spares a branch that could not be predicted.
+  constexpr int kAtOnce = 13;
+  constexpr uint64_t kNeverZero = uint64_t{1} << 63;
   vectorised([=] {
-    uint64_t words[kPartBytes + 1];
-    int64_t found = 0;
-    words[found++] = wordAt(first);
-    for (const char* block = bytes; block < bytes + kPartBytes; block += kBlockBytes)
-      for (uint64_t ends = lastBytes(block); ends != 0; ends &= ends - 1)
-        words[found++] = wordAt(block + std::countr_zero(ends) + 1);
+    uint64_t words[kPartBytes + kAtOnce + 1];
+    uint64_t* next = words;
+    *next++ = wordAt(first);
+    for (const char* block = bytes; block < bytes + kPartBytes; block += kBlockBytes) {
+      uint64_t ends = lastBytes(block);
+      uint64_t* word = std::exchange(next, next + std::popcount(ends));
+      do {
+#pragma GCC unroll 13
+        for (int i = 0; i < kAtOnce; ++i, ends &= ends - 1)
+          *word++ = wordAt(block + 1 + std::countr_zero(ends | kNeverZero));
+      } while (ends != 0);
+    }
     for (int64_t i = 0; i < count; ++i) values[i] = valueOf(words[i]);
   });
 }
@@ -93,8 +116,8 @@ bool decodeVarints(std::string_view bytes, std::span<uint32_t> values) {
       while (lead < std::min(at, kLongestVarint) && !isLast(bytes[at - lead - 1])) ++lead;
       const char* first = bytes.data() + at - lead;
       // Near the end, a padded copy keeps the reads inside the data.
-      char copy[kLongestVarint + kPartBytes + sizeof(uint64_t)];
-      if (size - at < kPartBytes + int64_t{sizeof(uint64_t)}) {
+      char copy[kLongestVarint + kReadBytes];
+      if (size - at < kReadBytes) {
         std::memset(copy, 0, sizeof copy);
         first = static_cast<const char*>(std::memcpy(copy, first, size - at + lead));
       }

@@ -180,7 +180,8 @@ def test_channels_last_depthwise_with_an_uneven_kernel(outputs, saved):
         data_node("x", [1, 2, 1, 2], "NHWC"),
         data_node("w", [1, 2, 1, 2], "NHWC"),
         """nodes { name: "y" op: ConvolutionDepthwise parents: ["x", "w"] params {
-            conv_params { padding: SamePadding stride: [1, 1] } act_params { activation: ReLU } }}""",
+            conv_params { padding: SamePadding stride: [1, 1] }
+            act_params { activation: ReLU } } }""",
     )
     params = message("TensorDataArray")
     params.data_array.add(name="x", float_data=[1, 2, 3, 4])
