@@ -4,8 +4,13 @@ project(smaug VERSION 0.1.0 LANGUAGES CXX
 
 option(SMAUG_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(SMAUG_PYTHON "Build the Python module" OFF)
+option(SMAUG_FUZZ "Build the readers' fuzzer, with sanitizers; needs Clang" OFF)
 
 include(cmake/Toolchain.cmake)
+if(SMAUG_FUZZ)
+  add_compile_options(-g1 -O1 -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all)
+  add_link_options(-fsanitize=address,undefined)
+endif()
 include(cmake/Dependencies.cmake)
 include(cmake/Generate.cmake)
 
@@ -36,6 +41,9 @@ if(SMAUG_PYTHON)
 endif()
 if(PROJECT_IS_TOP_LEVEL AND NOT SKBUILD)
   include(cmake/Install.cmake)
+endif()
+if(SMAUG_FUZZ)
+  add_subdirectory(tests/fuzz)
 endif()
 if(SMAUG_TESTS)
   enable_testing()

@@ -1,0 +1,132 @@
+"""Fuzzes the file readers with libFuzzer, under the address and undefined-behaviour sanitizers.
+
+    make
+    cmake --preset fuzz && cmake --build --preset fuzz
+    python tests/fuzz/fuzz.py [--seconds 600] [--jobs 2] [READER...]
+
+The seeds are the repository's fixtures and the files that its Python tests write. Corpora, logs
+and findings stay in build/fuzz/readers/READER/. To replay a finding:
+
+    SMAUG_FUZZ_READER=READER build/fuzz/bin/smaug_fuzz FINDING
+"""
+
+import argparse
+import hashlib
+import os
+import re
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+SMAUG = Path(os.environ.get("SMAUG_BUILD", ROOT / "build")) / "bin/smaug"
+FUZZER = ROOT / "build/fuzz/bin/smaug_fuzz"
+WORK = ROOT / "build/fuzz/readers"
+MAX_BYTES = 1 << 16
+PARAMS_FOLLOW = b"\n--params--\n"
+
+# The files that seed each reader.
+PATTERNS = {
+    "topology": ["*topo.pbtxt", "*topo.pb"],
+    "onnx": ["*.onnx"],
+    "tflite": ["*.tflite"],
+    "tosa": ["*.tosa"],
+    "numpy": ["*.npy"],
+    "hardware": ["presets/*.pbtxt"],
+    "plan": ["*.plan"],
+    "scalesim-table": ["*.csv"],
+    "scalesim-config": ["*.cfg"],
+}
+
+
+def write_test_files(folder: Path) -> None:
+    """Failures do not matter here: the tests are run only for the files that they leave."""
+    tests = [sys.executable, "-m", "pytest", "-q", f"--basetemp={folder / 'tests'}", "tests/python"]
+    chosen = ["-k", "onnx or tflite or tosa or topology or scalesim or command_line"]
+    environment = os.environ | {"SMAUG_DATA": str(folder / "no-outside-data")}
+    subprocess.run([*tests, *chosen], cwd=ROOT, env=environment, capture_output=True, check=False)
+    for name, options in {
+        "cycles": [],
+        "traffic": ["--objective=traffic"],
+        "unfused": ["--no-fusion"],
+    }.items():
+        command = [SMAUG, "run", "lenet5", "--hw=textbook", "--save-plan", folder / f"{name}.plan"]
+        subprocess.run([*command, *options], capture_output=True, check=True)
+
+
+def seeds(reader: str, folders: list[Path]) -> Iterator[bytes]:
+    for folder in folders:
+        for path in (path for pattern in PATTERNS[reader] for path in folder.rglob(pattern)):
+            if not path.is_file() or path.stat().st_size > MAX_BYTES:
+                continue
+            yield path.read_bytes()
+            params = path.with_name(re.sub(r"topo\.pb(txt)?$", "params.pb", path.name))
+            if params != path and params.is_file() and params.stat().st_size <= MAX_BYTES:
+                yield path.read_bytes() + PARAMS_FOLLOW + params.read_bytes()
+
+
+def seed_corpora(readers: list[str]) -> None:
+    with tempfile.TemporaryDirectory() as scratch:
+        write_test_files(Path(scratch))
+        folders = [Path(scratch), *(ROOT / name for name in ("tests", "experiments", "backends"))]
+        for reader in readers:
+            corpus = WORK / reader / "corpus"
+            corpus.mkdir(parents=True, exist_ok=True)
+            for seed in seeds(reader, folders):
+                (corpus / hashlib.sha1(seed).hexdigest()).write_bytes(seed)
+
+
+def fuzz(reader: str, seconds: int) -> bool:
+    """Stops at the first finding. Returns whether there was none."""
+    folder = WORK / reader
+    count = len(list((folder / "corpus").iterdir()))
+    if count == 0:
+        print(f"{reader}: no seeds were found", flush=True)
+        return False
+    limits = [f"-max_total_time={seconds}", f"-max_len={2 * MAX_BYTES}", "-timeout=20"]
+    command = [
+        FUZZER,
+        *limits,
+        "-print_final_stats=1",
+        f"-artifact_prefix={folder}/",
+        folder / "corpus",
+    ]
+    environment = {"UBSAN_OPTIONS": "print_stacktrace=1", **os.environ, "SMAUG_FUZZ_READER": reader}
+    with (folder / "log").open("w") as log:
+        clean = subprocess.run(command, env=environment, stderr=log, check=False).returncode == 0
+    runs = re.findall(r"executed_units: (\d+)", (folder / "log").read_text(errors="replace"))
+    outcome = "no finding" if clean else f"FINDING, see {folder / 'log'}"
+    print(f"{reader}: {count} seeds, {runs[-1] if runs else 0} runs, {outcome}", flush=True)
+    return clean
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
+    )
+    parser.add_argument("readers", nargs="*", metavar="READER", help=", ".join(PATTERNS))
+    parser.add_argument("--seconds", type=int, default=600, help="for each reader")
+    parser.add_argument("--jobs", type=int, default=1, help="readers that run at once")
+    parser.add_argument("--seed-only", action="store_true", help="renew the seeds, and stop")
+    arguments = parser.parse_args()
+    readers = arguments.readers or list(PATTERNS)
+    if unknown := set(readers) - set(PATTERNS):
+        parser.error(f"unknown readers: {', '.join(sorted(unknown))}")
+    for program in [SMAUG] if arguments.seed_only else [SMAUG, FUZZER]:
+        if not program.exists():
+            parser.error(f"{program} has not been built")
+
+    if arguments.seed_only or not all((WORK / reader / "corpus").exists() for reader in readers):
+        seed_corpora(readers)
+    if arguments.seed_only:
+        return 0
+    with ThreadPoolExecutor(arguments.jobs) as pool:
+        results = list(pool.map(lambda reader: fuzz(reader, arguments.seconds), readers))
+    return 0 if all(results) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
