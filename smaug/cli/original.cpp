@@ -32,7 +32,7 @@ struct OriginalOptions {
 
   void addTo(OptionParser& parser) {
     parser.positional("TOPO", topology);
-    parser.positional("PARAMS", loading.params);
+    parser.positional("PARAMS", loading.params, false);
     parser.section("SMAUG's options");
     parser.value(
         "print-last-output,p", "X", lastOutput,
@@ -53,6 +53,8 @@ struct OriginalOptions {
   }
 
   void check() const {
+    require(!loading.params.empty(),
+            "PARAMS is missing; usage: smaug TOPO PARAMS [options], or `smaug run {}`", topology);
     const std::vector<std::string> levels{"no", "low", "medium", "high", "very_high"};
     if (std::ranges::count(levels, sampleLevel) == 0)
       failUnknown("--sample-level", sampleLevel, levels);

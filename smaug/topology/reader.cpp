@@ -64,4 +64,12 @@ Graph graphFromTopologyText(const std::string& text, const std::string& origin,
   return build(file, origin, {}, options).graph;
 }
 
+std::vector<std::string> smaugOperators() {
+  std::vector<std::string> names;
+  for (int op = topology::proto::UnknownOp + 1; op <= topology::proto::OpType_MAX; ++op)
+    names.push_back(topology::proto::OpType_Name(op));
+  std::ranges::sort(names);
+  return names;
+}
+
 }  // namespace smaug

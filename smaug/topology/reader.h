@@ -29,4 +29,7 @@ Topology readTopologyWithRecords(const std::filesystem::path& path, const LoadOp
 Graph graphFromTopologyText(const std::string& text, const std::string& origin = "topology",
                             const LoadOptions& options = {});
 
+/// The names of SMAUG's operators, sorted.
+std::vector<std::string> smaugOperators();
+
 }  // namespace smaug

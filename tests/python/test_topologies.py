@@ -2,11 +2,14 @@
 
 import csv
 import json
+import random
 import re
+import subprocess
 from pathlib import Path
 
 import numpy as np
 import pytest
+from conftest import BUILD
 from google.protobuf import text_format
 from topology_schema import message, pack_halves, read_topology
 
@@ -273,6 +276,21 @@ def test_bad_topology_is_refused_with_its_cause(smaug_command, saved, cause):
     assert error.count("\n") == 1
 
 
+@pytest.mark.parametrize("case", ["ref_array_ops", "ref_cnn_pool", "ref_cond_true", "tiny"])
+def test_random_edits_run_or_are_refused(saved, case):
+    topology, *params = [TINY] if case == "tiny" else files_of(case)
+    text, chance = topology.read_text(), random.Random(1)
+    extremes = ["0", "-1", "3", "2147483647", "-9223372036854775808"]
+    for pattern in [r"(?<=[ \[])\d+", r'"[^"]*"', r"(?<=: )[A-Z]\w*"] * 10:
+        places = list(re.finditer(pattern, text))
+        place = chance.choice(places)
+        other = chance.choice(extremes if place[0].isdigit() else [found[0] for found in places])
+        path = saved(text[: place.start()] + other + text[place.end() :])
+        command = [BUILD / "bin/smaug", "run", path, *params]
+        done = subprocess.run(command, capture_output=True, text=True, timeout=60, check=False)
+        assert done.returncode in (0, 2), f"{place} -> {other}: {done.stderr}"
+
+
 def test_bad_arguments_are_refused_with_their_cause(smaug_command, tmp_path):
     topology, params = files_of("ref_mlp")
     np.save(tmp_path / "wrong.npy", np.zeros((2, 2), np.float32))
@@ -350,6 +368,10 @@ def test_original_flags_set_the_hardware_or_are_explained(smaug_command, saved):
     assert hardware["array"]["kind"] == "systolic"
     assert "--gem5 has no effect" in done.stderr
     assert "--sample-level" in done.stderr
+
+
+def test_original_command_without_parameters_points_to_run(smaug_command):
+    assert "smaug run model.onnx" in smaug_command("model.onnx", status=2).stderr
 
 
 def test_original_debug_levels_show_more_and_more(smaug_command):
