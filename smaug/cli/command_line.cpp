@@ -30,6 +30,8 @@ constexpr Command kCommands[] = {
     {"explain", "MODEL --layer NAME", "a layer's tiles, buffers and loop nest, and what limits it",
      cli::explainCommand},
     {"hw", "[NAME]", "list the hardware presets, or print one as an editable file", cli::hwCommand},
+    {"dram", "--run BYTES --stride BYTES", "the bandwidth that an access pattern wins",
+     cli::dramCommand},
     {"convert", "MODEL PREFIX", "write any model as a protobuf topology and its parameters",
      cli::convertCommand},
     {"scalesim", "-c CFG -t CSV -p DIR", "SCALE-Sim's inputs, flags and reports",

@@ -9,6 +9,7 @@ namespace smaug::cli {
 int runCommand(const Arguments& arguments);
 int explainCommand(const Arguments& arguments);
 int hwCommand(const Arguments& arguments);
+int dramCommand(const Arguments& arguments);
 int sweepCommand(const Arguments& arguments);
 int convertCommand(const Arguments& arguments);
 int scalesimCommand(const Arguments& arguments);

@@ -34,16 +34,23 @@ class Dram {
   };
 
   explicit Dram(const proto::Dram& description);
-  Cost cost(const Pattern& pattern) const;
+  Cost cost(const Pattern& pattern, bool isWrite) const;
 
  private:
-  /// The share that `pattern` reaches of `units` that take rows in turn.
-  double shareTouched(const Pattern& pattern, int64_t units) const;
+  /// Channels, banks or bank groups, which take `bytes` of the address space in turn.
+  struct Interleaving {
+    int64_t units, bytes;
+  };
+
+  /// The share of the units that `pattern` ever reaches.
+  double shareReached(const Pattern& pattern, Interleaving by) const;
+  /// The share that it keeps at work at once, through queues of limited depth.
+  double shareBusy(const Pattern& pattern, Interleaving by) const;
 
   const proto::Dram& dram_;
+  /// A fraction stands for a narrower or slower channel.
+  double channels_;
   int64_t wholeChannels_;
-  /// With all channels and banks at work.
-  double byteNs_, channelActivationNs_, bankActivationNs_;
 };
 
 }  // namespace smaug

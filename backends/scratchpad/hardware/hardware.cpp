@@ -100,7 +100,8 @@ Hardware Hardware::with(const Settings& settings) const {
   apply();
   // A new standard replaces the old one's values, but not those given with it.
   if (const auto standard = hardware->dram().standard(); standard != fields_->dram().standard()) {
-    hardware->mutable_dram()->MergeFrom(standardDram(standard));
+    *hardware->mutable_dram() = standardDram(standard);
+    fields::resolve(*hardware);
     apply();
   }
   return Hardware(std::move(hardware));

@@ -62,7 +62,7 @@ TransferCost MemorySystem::cost(const Transfer& transfer) const {
   const Pattern pattern(packed ? Transfer{.bytes = transfer.bytes} : transfer);
   const auto bytes = static_cast<double>(transfer.bytes);
   const double hits = hitShare(transfer, pattern);
-  const Dram::Cost dram = dram_.cost(pattern);
+  const Dram::Cost dram = dram_.cost(pattern, transfer.isWrite);
 
   const double latency = std::lerp(dramLatencyCycles_, cache_.latency_cycles(), hits);
   double queue =

@@ -1,0 +1,1 @@
+"""The comparisons of validate.py: a module for each source of measurements."""
