@@ -120,7 +120,9 @@ void decodeRows(typename Codec::Lane* lanes, const typename Codec::Stored* sourc
 
 template <class Codec>
 void encodeRows(typename Codec::Stored* target, const typename Codec::Lane* lanes, Rows rows) {
-  vectorised([=] {
+  vectorised([=, captured = rows] {
+    // A store of bytes might change a capture, which would keep the loops scalar.
+    const Rows rows = captured;
     for (int64_t row = 0; row < rows.count; ++row) {
       const auto* __restrict in = lanes + row * rows.length;
       auto* __restrict out = target + row * rows.pitch;
