@@ -187,7 +187,7 @@ std::vector<Rule> elementwiseRules() {
       reduction(SUM, "ReduceSum", "QuantizedSum"),
       reduction(REDUCE_MAX, "ReduceMax", "ReduceMax"),
       reduction(REDUCE_MIN, "ReduceMin", "ReduceMin"),
-      reduction(REDUCE_PROD, "ReduceProd", nullptr),
+      reduction(REDUCE_PROD, "ReduceProd", "QuantizedProd"),
       reduction(REDUCE_ANY, "ReduceMax", nullptr),
       reduction(REDUCE_ALL, "ReduceMin", nullptr),
       position(ARG_MAX, "ArgMax"),

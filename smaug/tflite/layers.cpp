@@ -199,6 +199,7 @@ Values softmax(Translation& t) {
 }
 
 Values l2Normalization(Translation& t) {
+  if (t.isQuantized()) return t.addAll("QuantizedL2Normalization", {t.input(0)}, {}, t.result());
   const ValueId norm = t.add("ReduceL2", {t.input(0)}, {{"axes", -1}});
   const ValueId y = t.add("Div", {t.input(0), t.add("Clip", {norm}, {{"min", 1e-6}})});
   return {t.activate(y, t.options<fb::L2Norm>().activation())};
@@ -233,7 +234,7 @@ std::vector<Rule> layerRules() {
          return t.addAll("LogSoftmax", {t.input(0)}, {{"axis", -1}});
        },
        false},
-      {L2_NORMALIZATION, l2Normalization, false},
+      {L2_NORMALIZATION, l2Normalization},
       {LOCAL_RESPONSE_NORMALIZATION, localResponseNormalization, false},
   };
 }

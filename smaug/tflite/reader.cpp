@@ -12,10 +12,14 @@ namespace {
 
 using namespace tflite;
 
+/// Unlike weights, a variable is given memory when the model is read.
+constexpr int64_t kMaxStateElements = 1 << 24;
+
 const Rule* findRule(fb::Builtin code) {
   static const std::map<fb::Builtin, Rule> kRules = [] {
     std::map<fb::Builtin, Rule> rules;
-    for (const auto& family : {layerRules(), recurrentRules(), elementwiseRules(), layoutRules()})
+    for (const auto& family :
+         {layerRules(), recurrentRules(), elementwiseRules(), layoutRules(), spatialRules()})
       for (const Rule& rule : family) rules.emplace(rule.code, rule);
     return rules;
   }();
@@ -117,6 +121,9 @@ class Reader {
   /// A variable starts at the real value zero.
   ValueId addState(int64_t index) {
     const TensorType type = file_.typeOf(index);
+    require(type.shape.size() <= kMaxStateElements,
+            "the variable '{}' is {}; expected at most {} elements", file_.nameOf(index),
+            toString(type), kMaxStateElements);
     const Tensor initial(type);
     if (type.dtype == DType::Int8 && type.quantization)
       std::fill_n(initial.data<int8_t>(), initial.size(),

@@ -62,8 +62,10 @@ ValueId Translation::assume(ValueId x, const Element& element) {
   const TensorType& own = graph.type(x);
   require(own.dtype == element.dtype, "a tensor is {}, but the file expects {}", nameOf(own.dtype),
           nameOf(element.dtype));
-  if (!element.quantization || (own.quantization && *own.quantization == *element.quantization))
-    return x;
+  const bool isSame = own.quantization && element.quantization
+                          ? *own.quantization == *element.quantization
+                          : own.quantization == element.quantization;
+  if (isSame) return x;
   return add("AssumeQuantization", {x}, {}, element);
 }
 

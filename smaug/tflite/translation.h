@@ -70,5 +70,6 @@ std::vector<Rule> layerRules();
 std::vector<Rule> recurrentRules();
 std::vector<Rule> elementwiseRules();
 std::vector<Rule> layoutRules();
+std::vector<Rule> spatialRules();
 
 }  // namespace smaug::tflite

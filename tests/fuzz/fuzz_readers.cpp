@@ -37,6 +37,7 @@ class Folder {
   }
 
   fs::path write(const char* name, std::string_view bytes) const {
+    remove(path_ / name);  // some file systems flush a file that is overwritten
     std::ofstream file(path_ / name, std::ios::binary);
     SMAUG_CHECK(file.write(bytes.data(), std::ssize(bytes)).flush().good());
     return path_ / name;
