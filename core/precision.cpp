@@ -17,7 +17,7 @@ Workload withPrecision(Workload workload, DType precision) {
   for (Buffer& buffer : workload.buffers) {
     if (!isData(buffer.dtype)) continue;
     // Of a sparse buffer, the stored values change size and their indices do not.
-    buffer.storedBits += buffer.density * (bitsOf(precision) - buffer.heldBits);
+    buffer.storedBits += buffer.density * (bitsOf(precision) - bitsOf(buffer.dtype));
     buffer.heldBits = bitsOf(precision);
     buffer.dtype = precision;
   }

@@ -1,0 +1,78 @@
+#include "backends/scratchpad/loops.h"
+
+namespace smaug {
+
+Cuts cutsOf(const Nest& nest, const Tiling& tiling) {
+  Cuts cuts;
+  for (int axis = 0; axis < nest.rank(); ++axis) {
+    const int64_t extent = nest.axes[axis].extent, most = std::max<int64_t>(extent, 1);
+    const int64_t size = std::min(tiling.tile[axis], most);
+    const int64_t first = tiling.firstTile.empty() ? size : std::min(tiling.firstTile[axis], most);
+    cuts[axis] = {{0, extent}, size, first};
+  }
+  return cuts;
+}
+
+Cut sharesOf(const Cut& cut, int cores) {
+  const int64_t each = ceilDiv(cut.count(), cores);
+  return {cut.range, each * cut.size, cut.first + (each - 1) * cut.size};
+}
+
+int windowDim(const Operand& operand, int axis, AxisSet cut) {
+  for (int dim = 0; dim < std::ssize(operand.index); ++dim)
+    if (const Index& index = operand.index[dim]; index.axis == axis && index.tap >= 0)
+      return contains(cut, index.tap) ? -1 : dim;
+  return -1;
+}
+
+int Loops::coresUsed(const Nest& nest, const Tiling& tiling) {
+  if (tiling.splitAxis < 0) return 1;
+  return static_cast<int>(sharesOf(cutsOf(nest, tiling)[tiling.splitAxis], tiling.cores).count());
+}
+
+Loops::Loops(const Nest& nest, const Tiling& tiling, int core)
+    : cuts(cutsOf(nest, tiling)), nest_(nest), tiling_(tiling) {
+  if (tiling.splitAxis >= 0) {
+    Cut& cut = cuts[tiling.splitAxis];
+    cut = {sharesOf(cut, tiling.cores)[core], cut.size, core == 0 ? cut.first : cut.size};
+  }
+  for (const int axis : tiling.order)
+    if (cuts[axis].count() > 1) moving[depth++] = axis;
+}
+
+Refill Loops::refillOf(int id) const {
+  const Operand& operand = nest_.operands[id];
+  const Buffering& buffering = tiling_.buffering[id];
+  Refill refill;
+  for (int loop = 0; loop < buffering.hold; ++loop)
+    refill.held |= 1U << tiling_.order[nest_.rank() - 1 - loop];
+  const AxisSet keys = operand.axes() & ~refill.held;
+  AxisSet cut = 0;
+  for (int level = 0; level < depth; ++level) {
+    if (!contains(keys, moving[level])) continue;
+    refill.level = level;
+    cut |= 1U << moving[level];
+  }
+  if (buffering.slide && refill.level >= 0)
+    refill.slidingDim = windowDim(operand, moving[refill.level], cut);
+  return refill;
+}
+
+int64_t Loops::passesOver(int id) const {
+  const Operand& operand = nest_.operands[id];
+  const AxisSet ignored =
+      operand.axes() | (operand.finishOnly ? nest_.axesOfKind(AxisKind::Reduction) : 0);
+  int64_t passes = 1;
+  for (int level = refillOf(id).level - 1; level >= 0; --level)
+    if (!contains(ignored, moving[level])) passes *= cuts[moving[level]].count();
+  return passes;
+}
+
+Cuts Loops::cutsHolding(AxisSet held) const {
+  Cuts result = cuts;
+  for (int axis = 0; axis < nest_.rank(); ++axis)
+    if (contains(held, axis)) result[axis] = sharesOf(cuts[axis], 1);
+  return result;
+}
+
+}  // namespace smaug

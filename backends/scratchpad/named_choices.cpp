@@ -1,0 +1,83 @@
+#include "backends/scratchpad/named_choices.h"
+
+namespace smaug {
+namespace {
+
+template <class Named>
+int positionOf(const std::vector<Named>& list, std::string_view kind, std::string_view name) {
+  const auto found = std::ranges::find(list, name, &Named::name);
+  if (found != list.end()) return static_cast<int>(found - list.begin());
+  std::vector<std::string> known;
+  for (const Named& named : list) known.push_back(named.name);
+  failUnknown(kind, name, known);
+}
+
+}  // namespace
+
+int axisNamed(const Nest& nest, std::string_view name) {
+  return positionOf(nest.axes, "axis", name);
+}
+
+int operandNamed(const Nest& nest, std::string_view name) {
+  return positionOf(nest.operands, "operand", name);
+}
+
+bool choosesTiling(const NestPlan& plan) {
+  return !plan.tile.empty() || !plan.firstTile.empty() || !plan.order.empty() || plan.splitAxis ||
+         plan.cores || !plan.operands.empty();
+}
+
+Tiling withChoices(const Nest& nest, Tiling tiling, const NestPlan& plan) {
+  for (const auto& [name, size] : plan.tile) {
+    tiling.tile[axisNamed(nest, name)] = size;
+    if (!tiling.firstTile.empty()) tiling.firstTile[axisNamed(nest, name)] = size;
+  }
+  if (!plan.firstTile.empty() && tiling.firstTile.empty()) tiling.firstTile = tiling.tile;
+  for (const auto& [name, size] : plan.firstTile) tiling.firstTile[axisNamed(nest, name)] = size;
+  if (tiling.firstTile == tiling.tile) tiling.firstTile.clear();
+
+  for (const std::string& name : plan.order) {
+    require(std::ranges::count(plan.order, name) == 1, "the loop order names '{}' twice", name);
+    const int axis = axisNamed(nest, name);
+    std::erase(tiling.order, axis);
+    tiling.order.push_back(axis);
+  }
+  if (plan.splitAxis)
+    tiling.splitAxis = plan.splitAxis->empty() ? -1 : axisNamed(nest, *plan.splitAxis);
+  tiling.cores = plan.cores.value_or(tiling.splitAxis < 0 ? 1 : tiling.cores);
+
+  for (const auto& [name, choices] : plan.operands) {
+    Buffering& buffering = tiling.buffering[operandNamed(nest, name)];
+    buffering.depth = choices.depth.value_or(buffering.depth);
+    buffering.slide = choices.slide.value_or(buffering.slide);
+    if (!choices.hold) continue;
+    const auto outermost = choices.hold->empty()
+                               ? tiling.order.end()
+                               : std::ranges::find(tiling.order, axisNamed(nest, *choices.hold));
+    buffering.hold = static_cast<int>(tiling.order.end() - outermost);
+  }
+  return tiling;
+}
+
+NestPlan choicesOf(const Nest& nest, const Tiling& tiling) {
+  NestPlan plan{.name = nest.name, .cores = tiling.cores};
+  for (const int axis : tiling.order) {
+    const std::string& name = nest.axes[axis].name;
+    plan.order.push_back(name);
+    plan.tile[name] = tiling.tile[axis];
+    if (!tiling.firstTile.empty() && tiling.firstTile[axis] != tiling.tile[axis])
+      plan.firstTile[name] = tiling.firstTile[axis];
+  }
+  if (tiling.splitAxis >= 0) plan.splitAxis = nest.axes[tiling.splitAxis].name;
+  for (size_t id = 0; id < nest.operands.size(); ++id) {
+    const Buffering& buffering = tiling.buffering[id];
+    NestPlan::Operand& choices = plan.operands[nest.operands[id].name];
+    choices.depth = buffering.depth;
+    if (!nest.operands[id].isRead()) continue;
+    choices.hold = buffering.hold == 0 ? "" : plan.order[nest.rank() - buffering.hold];
+    choices.slide = buffering.slide;
+  }
+  return plan;
+}
+
+}  // namespace smaug
