@@ -66,13 +66,16 @@ struct Cut {
   Interval range;
   int64_t size = 1;
   int64_t first = size;
+  /// The most that the last tile takes: no less than `size`.
+  int64_t last = size;
 
   constexpr int64_t count() const {
-    return range.size() <= first ? 1 : 1 + ceilDiv(range.size() - first, size);
+    return range.size() <= first ? 1 : 2 + ceilDiv(std::max<int64_t>(range.size() - first - last, 0), size);
   }
   constexpr Interval operator[](int64_t tile) const {
     const int64_t end = range.begin + first + tile * size;
-    return {tile == 0 ? range.begin : end - size, std::min(end, range.end)};
+    if (tile == 0) return {range.begin, std::min(end, range.end)};
+    return {end - size, end - size + last >= range.end ? range.end : end};
   }
 };
 

@@ -88,7 +88,7 @@ bool fitsIn(const ScratchpadBytes& needed, const ScratchpadBytes& capacity) {
 std::optional<std::string> whyMalformed(const TilingProblem& problem, const Tiling& tiling) {
   const Nest& nest = problem.nest;
   const size_t rank = nest.axes.size();
-  if (tiling.tile.size() != rank || (!tiling.firstTile.empty() && tiling.firstTile.size() != rank))
+  if (tiling.tile.size() != rank || (!tiling.firstTile.empty() && tiling.firstTile.size() != rank) || (!tiling.lastTile.empty() && tiling.lastTile.size() != rank))
     return fmt::format("it needs a tile size for each of the {} axes", rank);
   std::array<int, kMaxRank> axes;
   std::iota(axes.begin(), axes.end(), 0);

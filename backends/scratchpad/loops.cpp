@@ -8,14 +8,17 @@ Cuts cutsOf(const Nest& nest, const Tiling& tiling) {
     const int64_t extent = nest.axes[axis].extent, most = std::max<int64_t>(extent, 1);
     const int64_t size = std::min(tiling.tile[axis], most);
     const int64_t first = tiling.firstTile.empty() ? size : std::min(tiling.firstTile[axis], most);
-    cuts[axis] = {{0, extent}, size, first};
+    const int64_t last = tiling.lastTile.empty() ? size : std::clamp(tiling.lastTile[axis], size, most);
+    cuts[axis] = {{0, extent}, size, first, last};
   }
   return cuts;
 }
 
 Cut sharesOf(const Cut& cut, int cores) {
   const int64_t each = ceilDiv(cut.count(), cores);
-  return {cut.range, each * cut.size, cut.first + (each - 1) * cut.size};
+  if (each == cut.count()) return {cut.range, std::max<int64_t>(cut.range.size(), 1)};
+  const int64_t others = (each - 1) * cut.size;
+  return {cut.range, cut.size + others, cut.first + others, cut.last + others};
 }
 
 int windowDim(const Operand& operand, int axis, AxisSet cut) {
@@ -30,11 +33,13 @@ int Loops::coresUsed(const Nest& nest, const Tiling& tiling) {
   return static_cast<int>(sharesOf(cutsOf(nest, tiling)[tiling.splitAxis], tiling.cores).count());
 }
 
-Loops::Loops(const Nest& nest, const Tiling& tiling, int core)
-    : cuts(cutsOf(nest, tiling)), nest_(nest), tiling_(tiling) {
+Loops::Loops(const Nest& nest, const Tiling& tiling, const Machine& machine, int core)
+    : cuts(cutsOf(nest, tiling)), nest_(nest), tiling_(tiling), reloads_(machine.reloadsTiles) {
   if (tiling.splitAxis >= 0) {
     Cut& cut = cuts[tiling.splitAxis];
-    cut = {sharesOf(cut, tiling.cores)[core], cut.size, core == 0 ? cut.first : cut.size};
+    const Interval share = sharesOf(cut, tiling.cores)[core];
+    const int64_t first = cut[core * ceilDiv(cut.count(), tiling.cores)].size();
+    cut = {share, cut.size, first, share.end == cut.range.end ? cut.last : cut.size};
   }
   for (const int axis : tiling.order)
     if (cuts[axis].count() > 1) moving[depth++] = axis;
@@ -43,6 +48,7 @@ Loops::Loops(const Nest& nest, const Tiling& tiling, int core)
 Refill Loops::refillOf(int id) const {
   const Operand& operand = nest_.operands[id];
   const Buffering& buffering = tiling_.buffering[id];
+  if (reloads_ && operand.isRead() && buffering.hold == 0) return {depth - 1};
   Refill refill;
   for (int loop = 0; loop < buffering.hold; ++loop)
     refill.held |= 1U << tiling_.order[nest_.rank() - 1 - loop];
@@ -63,7 +69,7 @@ int64_t Loops::passesOver(int id) const {
   const AxisSet ignored =
       operand.axes() | (operand.finishOnly ? nest_.axesOfKind(AxisKind::Reduction) : 0);
   int64_t passes = 1;
-  for (int level = refillOf(id).level - 1; level >= 0; --level)
+  for (int level = refillOf(id).level; level >= 0; --level)
     if (!contains(ignored, moving[level])) passes *= cuts[moving[level]].count();
   return passes;
 }

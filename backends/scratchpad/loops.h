@@ -1,5 +1,6 @@
 #pragma once
 
+#include "backends/scratchpad/hardware/machine.h"
 #include "backends/scratchpad/plan.h"
 #include "core/nest.h"
 
@@ -29,7 +30,7 @@ int windowDim(const Operand& operand, int axis, AxisSet cut);
 /// The tile loops that one core runs: the one statement of when a buffer is refilled.
 class Loops {
  public:
-  Loops(const Nest& nest, const Tiling& tiling, int core);
+  Loops(const Nest& nest, const Tiling& tiling, const Machine& machine, int core);
   /// The cores that get any tile.
   static int coresUsed(const Nest& nest, const Tiling& tiling);
 
@@ -47,6 +48,7 @@ class Loops {
  private:
   const Nest& nest_;
   const Tiling& tiling_;
+  bool reloads_;
 };
 
 /// Calls `visit(size, kept, count)` for each class of equal tiles along one dimension of `extent`.

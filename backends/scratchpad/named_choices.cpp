@@ -23,18 +23,21 @@ int operandNamed(const Nest& nest, std::string_view name) {
 }
 
 bool choosesTiling(const NestPlan& plan) {
-  return !plan.tile.empty() || !plan.firstTile.empty() || !plan.order.empty() || plan.splitAxis ||
+  return !plan.tile.empty() || !plan.firstTile.empty() || !plan.lastTile.empty() || !plan.order.empty() || plan.splitAxis ||
          plan.cores || !plan.operands.empty();
 }
 
 Tiling withChoices(const Nest& nest, Tiling tiling, const NestPlan& plan) {
-  for (const auto& [name, size] : plan.tile) {
-    tiling.tile[axisNamed(nest, name)] = size;
-    if (!tiling.firstTile.empty()) tiling.firstTile[axisNamed(nest, name)] = size;
-  }
-  if (!plan.firstTile.empty() && tiling.firstTile.empty()) tiling.firstTile = tiling.tile;
-  for (const auto& [name, size] : plan.firstTile) tiling.firstTile[axisNamed(nest, name)] = size;
-  if (tiling.firstTile == tiling.tile) tiling.firstTile.clear();
+  const auto choose = [&](Dims& sizes, const std::map<std::string, int64_t>& own) {
+    if (sizes.empty()) sizes = tiling.tile;
+    for (const auto* chosen : {&plan.tile, &own})
+      for (const auto& [name, size] : *chosen) sizes[axisNamed(nest, name)] = size;
+  };
+  choose(tiling.tile, {});
+  choose(tiling.firstTile, plan.firstTile);
+  choose(tiling.lastTile, plan.lastTile);
+  for (Dims* sizes : {&tiling.firstTile, &tiling.lastTile})
+    if (*sizes == tiling.tile) sizes->clear();
 
   for (const std::string& name : plan.order) {
     require(std::ranges::count(plan.order, name) == 1, "the loop order names '{}' twice", name);
@@ -67,6 +70,8 @@ NestPlan choicesOf(const Nest& nest, const Tiling& tiling) {
     plan.tile[name] = tiling.tile[axis];
     if (!tiling.firstTile.empty() && tiling.firstTile[axis] != tiling.tile[axis])
       plan.firstTile[name] = tiling.firstTile[axis];
+    if (!tiling.lastTile.empty() && tiling.lastTile[axis] != tiling.tile[axis])
+      plan.lastTile[name] = tiling.lastTile[axis];
   }
   if (tiling.splitAxis >= 0) plan.splitAxis = nest.axes[tiling.splitAxis].name;
   for (size_t id = 0; id < nest.operands.size(); ++id) {

@@ -32,6 +32,8 @@ struct Tiling {
   Dims tile;
   /// The size of each axis's first tile. Empty: the same as the others.
   Dims firstTile;
+  /// The most that each axis's last tile may take, where that is more than `tile`. May be empty.
+  Dims lastTile;
   /// All axes, outermost loop first.
   std::vector<int> order;
   /// The parallel axis that is shared out over `cores` cores, in equal runs of tiles.
@@ -53,7 +55,7 @@ struct NestPlan {
   };
 
   std::string name;
-  std::map<std::string, int64_t> tile, firstTile;
+  std::map<std::string, int64_t> tile, firstTile, lastTile;
   /// Outermost first. Axes that are not named go outside these.
   std::vector<std::string> order;
   std::optional<std::string> splitAxis;

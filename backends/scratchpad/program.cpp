@@ -154,7 +154,7 @@ class TileWalk {
  public:
   TileWalk(const Step& step, int core, CommandSink& sink)
       : nest_(step.workload.nests[step.first]),
-        loops_(nest_, step.nests[0].tiling, core),
+        loops_(nest_, step.nests[0].tiling, step.machine, core),
         issuer_(step, step.first, core, sink),
         reductions_(nest_.axesOfKind(AxisKind::Reduction)) {
     for (int axis = 0; axis < nest_.rank(); ++axis) {
@@ -252,7 +252,7 @@ void expandChain(const Step& step, CommandSink& sink) {
 
 void forEachStep(const Schedule& schedule, const std::function<void(const Step&)>& visit) {
   for (int first = 0; first < std::ssize(schedule.nests); first += schedule.nests[first].chain)
-    visit({*schedule.workload, first,
+    visit({*schedule.workload, schedule.machine, first,
            std::span(schedule.nests).subspan(first, schedule.nests[first].chain)});
 }
 

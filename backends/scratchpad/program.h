@@ -9,6 +9,7 @@ namespace smaug {
 /// One nest, or one chain of nests, with its addresses.
 struct Step {
   const Workload& workload;
+  const Machine& machine;
   /// The position of its first nest in the workload.
   int first = 0;
   std::span<const ScheduledNest> nests;

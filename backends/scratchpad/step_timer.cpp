@@ -1,6 +1,7 @@
 #include "backends/scratchpad/step_timer.h"
 
 #include "backends/scratchpad/cost/counts.h"
+#include "backends/scratchpad/hardware/reuse.h"
 #include "backends/scratchpad/loops.h"
 #include "core/interrupt.h"
 
@@ -124,7 +125,7 @@ void StepTimer::end(const Step& step, Timing& timing) {
     const bool chained = step.nests.size() > 1;
     figures.cycles += machine_.launchCycles + (index + 1 == step.end() ? now_ - attributed_ : 0);
     figures.computeCycles = chained ? figures.engineCycles : busiest;
-    figures.activity.hostCycles += machine_.launchCycles;
+    figures.activity.hostCycles += machine_.launchCycles + figures.tiles * machine_.issueCycles;
     figures.hostCycles = std::min(figures.activity.hostCycles, figures.cycles - figures.computeCycles);
     figures.macs = costs.nest.macs;
     figures.peakCycles = costs.peakCycles();
@@ -142,6 +143,8 @@ void StepTimer::operator()(const Command& command) {
   if (++commands_ % 4096 == 0) pollInterrupt();
   checkCount(now_ <= kMaxCount);
   NestState& nest = nests_[command.nest - step_->first];
+  if (command.kind != CommandKind::Store && command.kind != CommandKind::Host)
+    awaitIssue(cores_[command.core]);
   switch (command.kind) {
     case CommandKind::Compute: return compute(command, nest, cores_[command.core]);
     case CommandKind::Move: return move(command, nest, cores_[command.core]);
@@ -153,9 +156,14 @@ void StepTimer::operator()(const Command& command) {
   }
 }
 
+void StepTimer::awaitIssue(Core& core) {
+  if (machine_.issueCycles > 0 && core.issued < 0)
+    core.issued = host_ = std::max(host_, launched_) + machine_.issueCycles;
+}
+
 Cycles StepTimer::earliest(const Core& core, Cycles queue) const {
-  if (machine_.overlapsTransfers) return queue;
-  return std::max({core.loads, core.engine, core.stores, launched_});
+  if (machine_.overlapsTransfers) return std::max(queue, core.issued);
+  return std::max({core.loads, core.engine, core.stores, core.issued, launched_});
 }
 
 const PricedTransfer& StepTimer::priceOf(const Command& command, NestState& nest) const {
@@ -170,9 +178,10 @@ const PricedTransfer& StepTimer::priceOf(const Command& command, NestState& nest
     ++tally.count;
     return tally.price;
   }
+  const Reuse reuse = reuseOf(machine_, nest.costs.nest, step_->scheduled(command.nest).tiling, id);
   const PricedTransfer price =
       whole ? nest.costs.wholeBuffer(id)
-            : nest.costs.transfer(id, sizesOf(command.box, view.rank()), isWrite);
+            : nest.costs.transfer(id, sizesOf(command.box, view.rank()), isWrite, reuse);
   return nest.transfers.emplace_back(id, Tally<PricedTransfer>{key, price, 1}).second.price;
 }
 
@@ -258,6 +267,7 @@ void StepTimer::compute(const Command& command, NestState& nest, Core& core) {
   });
   raise(now_, end);
   core.busyInStep += end - start;
+  core.issued = -1;
   if (nests_.size() > 1) nest.figures.cycles += end - std::exchange(attributed_, end);
   if (observer_) notify(command, start, end);
 }

@@ -35,6 +35,8 @@ class StepTimer : private CommandSink {
   struct Core {
     Cycles loads = 0, engine = 0, stores = 0;
     Cycles busyInStep = 0;
+    /// When the host issued the current call. -1: it has yet to.
+    Cycles issued = -1;
     std::vector<Slot> slots;
     std::vector<Use> uses;
     /// When the partial sums of each tile reached DRAM.
@@ -67,6 +69,7 @@ class StepTimer : private CommandSink {
   const PricedTransfer& priceOf(const Command& command, NestState& nest) const;
   /// The earliest start of a command whose queue is free at `queue`.
   Cycles earliest(const Core& core, Cycles queue) const;
+  void awaitIssue(Core& core);
   void notify(const Command& command, Cycles start, Cycles end, int64_t bytes = 0,
               const Transfer& transfer = {}) const;
 

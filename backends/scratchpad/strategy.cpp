@@ -24,6 +24,13 @@ Tiling wholeTiling(const Nest& nest) {
   return tiling;
 }
 
+Tiling smallestTiling(const Nest& nest) {
+  Tiling tiling = wholeTiling(nest);
+  for (int axis = 0; axis < nest.rank(); ++axis)
+    if (nest.axes[axis].kind != AxisKind::Whole) tiling.tile[axis] = 1;
+  return tiling;
+}
+
 ScratchpadBytes footprint(const TilingProblem& problem, const Tiling& tiling) {
   if (const auto reason = whyMalformed(problem, tiling))
     fail("a tiling of '{}' is invalid: {}", problem.nest.name, *reason);

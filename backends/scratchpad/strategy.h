@@ -25,6 +25,9 @@ struct TilingProblem {
 /// The whole nest as one tile, in declared order, single buffered: a start for a strategy to edit.
 Tiling wholeTiling(const Nest& nest);
 
+/// The same with the smallest tiles, which need the least room of all.
+Tiling smallestTiling(const Nest& nest);
+
 /// The bytes that `tiling` needs in each scratchpad.
 ScratchpadBytes footprint(const TilingProblem& problem, const Tiling& tiling);
 

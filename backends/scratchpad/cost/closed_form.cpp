@@ -4,6 +4,7 @@
 
 #include "backends/scratchpad/cost/counts.h"
 #include "backends/scratchpad/cost/estimate.h"
+#include "backends/scratchpad/hardware/reuse.h"
 #include "backends/scratchpad/loops.h"
 
 namespace smaug {
@@ -54,7 +55,7 @@ void countCalls(const NestCosts& costs, const Loops& loops, Figures& figures) {
 }
 
 /// Counts `passes` passes over an operand, and returns them as a flow.
-Flow countTransfers(const NestCosts& costs, const Loops& loops, int id, int64_t passes, bool isWrite,
+Flow countTransfers(const NestCosts& costs, const Loops& loops, int id, int64_t passes, bool isWrite, Reuse reuse,
                     Figures& figures) {
   const Operand& operand = costs.nest.operands[id];
   const Refill refill = loops.refillOf(id);
@@ -70,7 +71,7 @@ Flow countTransfers(const NestCosts& costs, const Loops& loops, int id, int64_t 
   Extents sizes{};
   forEachTile(grid, operand.view.rank(), sizes, {0, passes},
               [&](const Extents& region, int64_t count, bool) {
-                const PricedTransfer priced = costs.transfer(id, region, isWrite);
+                const PricedTransfer priced = costs.transfer(id, region, isWrite, reuse);
                 record(figures, priced, count);
                 const auto times = static_cast<double>(count);
                 flow.count += times;
@@ -88,7 +89,7 @@ Figures closedForm(const NestCosts& costs, const Tiling& tiling, uint32_t reside
   Figures total;
   double slowest = 0;
   for (int core = 0; core < cores; ++core) {
-    const Loops loops(costs.nest, tiling, core);
+    const Loops loops(costs.nest, tiling, costs.machine, core);
     Figures own;
     countCalls(costs, loops, own);
     boost::container::small_vector<Flow, 8> flows;
@@ -96,9 +97,10 @@ Figures closedForm(const NestCosts& costs, const Tiling& tiling, uint32_t reside
       const Role role = costs.nest.operands[id].role;
       const int64_t passes = loops.passesOver(id) - (role == Role::Accumulator);
       if (contains(resident, id) || role == Role::Scratch || passes == 0) continue;
+      const Reuse reuse = reuseOf(costs.machine, costs.nest, tiling, id);
       for (const bool isWrite : {false, true}) {
         if (role != Role::Accumulator && isWrite != (role == Role::Output)) continue;
-        Flow& flow = flows.emplace_back(countTransfers(costs, loops, id, passes, isWrite, own));
+        Flow& flow = flows.emplace_back(countTransfers(costs, loops, id, passes, isWrite, reuse, own));
         flow.overlaps = costs.machine.overlapsTransfers && tiling.buffering[id].depth > 1;
         flow.busCycles *= cores;
       }
@@ -110,7 +112,11 @@ Figures closedForm(const NestCosts& costs, const Tiling& tiling, uint32_t reside
     total.computeCycles = std::max(total.computeCycles, own.engineCycles);
   }
   checkCount(slowest < static_cast<double>(kMaxCount));
-  total.cycles = static_cast<Cycles>(slowest) + costs.machine.launchCycles;
+  Cycles issuing = 0;
+  addTimes(issuing, costs.machine.issueCycles, total.tiles);
+  total.activity.hostCycles += issuing + costs.machine.launchCycles;
+  total.cycles = std::max(static_cast<Cycles>(slowest) + costs.machine.launchCycles,
+                          total.activity.hostCycles);
   return total;
 }
 

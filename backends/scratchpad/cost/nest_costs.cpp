@@ -101,10 +101,10 @@ PricedTransfer NestCosts::priced(int operand, Transfer transfer) const {
   return {transfer, machine.transfer(transfer), scratchpadOf(operand)};
 }
 
-PricedTransfer NestCosts::transfer(int id, const Extents& sizes, bool isWrite) const {
+PricedTransfer NestCosts::transfer(int id, const Extents& sizes, bool isWrite, Reuse reuse) const {
   const Operand& operand = nest.operands[id];
   const View& view = operand.view;
-  Transfer transfer{.isWrite = isWrite};
+  Transfer transfer{.isWrite = isWrite, .reuse = reuse};
   int64_t elements = 1;
   for (int i = 0; i < view.rank(); ++i) {
     const int dim = view ? layouts_[id].dims[i] : i;
@@ -223,6 +223,10 @@ double NestCosts::peakCycles() const {
   const MatrixWork& work = nest.matrixWork.front();
   return static_cast<double>(nest.macs) /
          (machine.cores * machine.peakMacsPerCycle(work.inputType, work.weightType));
+}
+
+double NestCosts::workJoules() const {
+  return machine.energy(call(sizesOf(nest.box(), nest.rank()), true).activity, 0).joules();
 }
 
 Cycles NestCosts::leastComputeCycles() const {

@@ -43,7 +43,7 @@ class NestCosts {
   int overlaid() const { return overlaid_; }
 
   /// Moving a region of `sizes`. For an accumulator, that is a spill or its reload.
-  PricedTransfer transfer(int operand, const Extents& sizes, bool isWrite) const;
+  PricedTransfer transfer(int operand, const Extents& sizes, bool isWrite, Reuse reuse = {}) const;
   /// Loading the whole buffer that the operand lies in.
   PricedTransfer wholeBuffer(int operand) const;
   /// A call on a tile of `sizes`. If it `finishes`, it also runs the stages.
@@ -57,6 +57,8 @@ class NestCosts {
   Figures onHost() const;
   /// The cycles that its multiply-accumulates take at the peak rate of all cores.
   double peakCycles() const;
+  /// The energy of its arithmetic, uncut.
+  double workJoules() const;
   /// No tiling computes it in fewer cycles, or moves fewer bytes of an operand.
   Cycles leastComputeCycles() const;
   int64_t leastBytes(int operand) const { return layouts_[operand].leastBytes; }

@@ -1,0 +1,295 @@
+// Chooses which tensors stay on chip and which nests run as chains: a dynamic programme over the
+// nests that keeps the few best sets of resident tensors after each.
+
+#include <unordered_map>
+
+#include "backends/scratchpad/named_choices.h"
+#include "backends/scratchpad/planner/decision.h"
+#include "core/interrupt.h"
+
+namespace smaug {
+namespace {
+
+constexpr size_t kBeam = 3;
+constexpr int kLongestChain = 8;
+
+/// The user's choices for each nest, or null.
+std::vector<const NestPlan*> choicesByNest(const Workload& workload, const Plan& plan) {
+  std::vector<const NestPlan*> choices(workload.nests.size());
+  if (plan.nests.empty()) return choices;
+  std::unordered_map<std::string_view, size_t> positions;
+  for (const Nest& nest : workload.nests) positions.emplace(nest.name, positions.size());
+  for (const NestPlan& own : plan.nests) {
+    const auto found = positions.find(own.name);
+    if (found == positions.end()) {
+      std::vector<std::string> known;
+      for (const Nest& nest : workload.nests) known.push_back(nest.name);
+      within("the plan", [&] { failUnknown("layer", own.name, known); });
+    }
+    require(choices[found->second] == nullptr, "the plan has two entries for '{}'", own.name);
+    const auto room = static_cast<int64_t>(choices.size() - found->second);
+    require(own.chain.value_or(1) >= 1 && own.chain.value_or(1) <= room,
+            "the plan gives '{}' a chain of {}; it must be 1 to {}", own.name, own.chain.value_or(1), room);
+    require(own.stripeRows.value_or(1) >= 1, "the plan gives '{}' stripes without rows", own.name);
+    choices[found->second] = &own;
+  }
+  return choices;
+}
+
+class Planner {
+ public:
+  Planner(const Workload& workload, const Machine& machine, const PlanOptions& options)
+      : workload_(workload),
+        machine_(machine),
+        fusion_(options.fusion),
+        forced_(choicesByNest(workload, options.forced)),
+        ranking_(machine, options.objective),
+        tiler_(workload, machine, options, forced_),
+        lifetimes_(lifetimesOf(workload, machine, tiler_)),
+        chainer_(workload, machine, ranking_, tiler_, lifetimes_),
+        paths_(workload.nests.size() + 1) {}
+
+  std::vector<ScheduledNest> plan() {
+    paths_[0].push_back({{0, 0, Residents(machine_)}});
+    int forcedChainEnd = 0, forcedChainStart = -1;
+    for (int index = 0; index < std::ssize(workload_.nests); ++index) {
+      pollInterrupt();
+      if (const int length = choicesOf(index).chain.value_or(1); length > 1 && index >= forcedChainEnd) {
+        forcedChainStart = index;
+        forcedChainEnd = index + length;
+      }
+      within("layer '" + workload_.nests[index].name + "'", [&] {
+        if (index >= forcedChainEnd) extendFreely(index);
+        if (index + 1 == forcedChainEnd) extendByForcedChain(forcedChainStart, forcedChainEnd);
+      });
+      advanceTo(index + 1);
+    }
+    std::vector<Decision> decisions;
+    for (const Path* path = paths_.back().data(); path->previous != nullptr; path = path->previous)
+      decisions.push_back(path->last);
+    std::ranges::reverse(decisions);
+    return placeBuffers(workload_, machine_, decisions, tiler_);
+  }
+
+ private:
+  /// One way to run the nests before `last.end`.
+  struct Path {
+    Decision last;
+    const Path* previous = nullptr;
+    Cost cost;
+    /// Its rank, if the tensors that it has on chip save all that they can.
+    double promise = 0;
+
+    Residents residents() const {
+      Residents kept = last.residents;
+      kept.retireBefore(last.end);
+      return kept;
+    }
+  };
+
+  const NestPlan& choicesOf(int index) const {
+    return forced_[index] != nullptr ? *forced_[index] : noChoices_;
+  }
+
+  /// Whether an operand's tensor could enter a scratchpad at this nest, and stay.
+  bool canKeep(int index, const Operand& operand) const {
+    if (!fusion_ || !operand.view) return false;
+    const Lifetime& lifetime = lifetimes_[operand.view.buffer];
+    const bool entersHere = operand.isRead() ? lifetime.writers == 0 : lifetime.firstUse == index;
+    return lifetime.scratchpad >= 0 && entersHere;
+  }
+
+  /// The sets of operands to keep that are worth trying. In a chain, only the result may be kept.
+  boost::container::small_vector<uint32_t, 4> keepOptions(int index, bool inChain) const {
+    const Nest& nest = workload_.nests[index];
+    if (const auto& names = choicesOf(index).keep) {
+      uint32_t kept = 0;
+      for (const std::string& name : *names) {
+        const int id = operandNamed(nest, name);
+        require(canKeep(index, nest.operands[id]) && !(inChain && nest.operands[id].isRead()),
+                "the plan cannot run: '{}' cannot stay on chip from here", name);
+        kept |= 1U << id;
+      }
+      return {kept};
+    }
+    uint32_t result = 0, reread = 0;
+    for (size_t id = 0; id < nest.operands.size(); ++id) {
+      const Operand& operand = nest.operands[id];
+      if (!canKeep(index, operand)) continue;
+      const Lifetime& lifetime = lifetimes_[operand.view.buffer];
+      if (lifetime.bytes > machine_.scratchpads[lifetime.scratchpad].bytes) continue;
+      if (!operand.isRead()) result = 1U << id;
+      if (operand.isRead() && !inChain && lifetime.lastUse > index &&
+          lifetime.traffic > 1.5 * static_cast<double>(lifetime.bytes))
+        reread |= 1U << id;
+    }
+    boost::container::small_vector<uint32_t, 4> options{0};
+    for (const uint32_t option : {result, reread, result | reread})
+      if (std::ranges::find(options, option) == options.end()) options.push_back(option);
+    return options;
+  }
+
+  /// Adds the `kept` operands to `residents`, and the loading of inputs among them to `cost`.
+  bool admit(int index, uint32_t kept, Residents& residents, Cost& cost) const {
+    const Nest& nest = workload_.nests[index];
+    for (int id = 0; id < std::ssize(nest.operands); ++id) {
+      const int buffer = nest.operands[id].view.buffer;
+      if (!contains(kept, id) || residents.find(buffer) != nullptr) continue;
+      const Lifetime& lifetime = lifetimes_[buffer];
+      if (!residents.admit(buffer, lifetime.scratchpad, lifetime.bytes, lifetime.lastUse)) return false;
+      if (nest.operands[id].isRead()) cost = cost + ranking_.ofMoving(static_cast<double>(lifetime.bytes));
+    }
+    return true;
+  }
+
+  void extendFreely(int index) {
+    const NestCosts& costs = tiler_.costsOf(index);
+    const auto options = keepOptions(index, false);
+    for (const Path& path : paths_[index]) {
+      for (const uint32_t kept : options) {
+        Path next{{index, index + 1, path.residents()}, &path, path.cost};
+        Residents& residents = next.last.residents;
+        if (!admit(index, kept, residents, next.cost)) continue;
+        if (costs.needsHost()) {
+          next.cost = next.cost + ranking_.of(costs.onHost());
+        } else if (const Proposal* proposal =
+                       tiler_.propose(index, residentOperands(workload_.nests[index], residents),
+                                      residents.largestGaps())) {
+          next.cost = next.cost + proposal->cost;
+        } else {
+          continue;
+        }
+        paths_[index + 1].push_back(std::move(next));
+      }
+    }
+    for (int first = index; fusion_ && first >= 0 && index - first < kLongestChain; --first) {
+      const NestPlan& choices = choicesOf(first);
+      if (choices.chain || choosesTiling(choices) || tiler_.costsOf(first).needsHost()) break;
+      if (first < index && choices.keep) break;
+      if (first < index && chainer_.isClosed(first, index + 1)) extendByChain(first, index + 1, false);
+    }
+    if (paths_[index + 1].empty()) refuse(index, options[0]);
+  }
+
+  void extendByForcedChain(int first, int end) {
+    const std::string& name = workload_.nests[first].name;
+    for (int index = first; index < end; ++index)
+      require(!choosesTiling(choicesOf(index)) && (index == first || choicesOf(index).chain.value_or(1) == 1),
+              "the plan cannot run: the chain from '{}' settles the tiles of '{}'", name,
+              workload_.nests[index].name);
+    require(fusion_ && chainer_.isClosed(first, end) && Stripes::of(workload_, first, end - first),
+            "the plan cannot run: the layers from '{}' do not pass rows to each other alone", name);
+    extendByChain(first, end, true);
+    require(!paths_[end].empty(), "the plan cannot run: the chain from '{}' does not fit", name);
+  }
+
+  void extendByChain(int first, int end, bool isForced) {
+    boost::container::small_vector<uint32_t, kLongestChain> resident(end - first);
+    for (const Path& path : paths_[first]) {
+      for (const uint32_t kept : keepOptions(end - 1, true)) {
+        Path next{{first, end, path.residents()}, &path, path.cost};
+        Residents& residents = next.last.residents;
+        if (!admit(end - 1, kept, residents, next.cost)) continue;
+        for (int index = first; index < end; ++index)
+          resident[index - first] = residentOperands(workload_.nests[index], residents);
+        const std::span masks(resident.data(), resident.size());
+        if (!isForced && !mayPay(next, masks)) continue;
+        next.last.chain = chainer_.propose(first, masks, residents.largestGaps(),
+                                           choicesOf(first).stripeRows);
+        if (next.last.chain == nullptr) continue;
+        next.cost = next.cost + next.last.chain->cost;
+        paths_[end].push_back(std::move(next));
+      }
+    }
+  }
+
+  /// Whether a chain, at the least that it could cost, would beat the paths that end like it.
+  bool mayPay(const Path& path, std::span<const uint32_t> resident) const {
+    const auto& [first, end, residents, chain] = path.last;
+    double compute = 0, bytes = 0, joules = 0;
+    ScratchpadBytes weights{};
+    for (int index = first; index < end; ++index) {
+      const NestCosts& costs = tiler_.costsOf(index);
+      compute += tiler_.oneCoreCycles(index);
+      if (ranking_.needsEnergy()) joules += costs.workJoules();
+      for (int id = 0; id < costs.operands(); ++id) {
+        const Operand& operand = workload_.nests[index].operands[id];
+        if (!operand.view || contains(resident[index - first], id)) continue;
+        const Lifetime& lifetime = lifetimes_[operand.view.buffer];
+        if (lifetime.writers > 0 && lifetime.firstUse >= first && lifetime.firstUse + 1 < end) continue;
+        bytes += static_cast<double>(costs.leastBytes(id));
+        if (operand.role == Role::Weight && !operand.finishOnly)
+          weights[machine_.weightScratchpad] += costs.leastBytes(id);
+      }
+    }
+    if (weights[machine_.weightScratchpad] > residents.largestGap(machine_.weightScratchpad).size())
+      return false;
+    const Cost least = ranking_.of(std::max(compute, ranking_.ofMoving(bytes).cycles), bytes, joules);
+    // A chain is not tried for a gain of less than this share of its own cost.
+    constexpr double kMargin = 1.02;
+    const double margin = ranking_.objective == Objective::Traffic ? 1 : kMargin;
+    const double rank = ranking_(path.cost + Cost{least.cycles * margin, least.bytes, least.joules * margin});
+    const Residents after = path.residents();
+    return std::ranges::none_of(paths_[end], [&](const Path& other) {
+      return ranking_(other.cost) <= rank && other.residents().holdsSameTensors(after);
+    });
+  }
+
+  [[noreturn]] void refuse(int index, uint32_t kept) const {
+    Residents residents = paths_[index].back().residents();
+    Cost cost;
+    require(admit(index, kept, residents, cost),
+            "the plan cannot run: the tensors that it keeps on chip do not fit");
+    fail("{}", tiler_.whyNone(index, residentOperands(workload_.nests[index], residents),
+                              residents.largestGaps()));
+  }
+
+  /// Keeps the most promising paths that end at `end`, and always the one with the least on chip,
+  /// which can run whatever follows.
+  void advanceTo(int end) {
+    const NestCosts& costs = tiler_.costsOf(end - 1);
+    for (int id = 0; id < costs.operands(); ++id)
+      if (const View& view = workload_.nests[end - 1].operands[id].view)
+        lifetimes_[view.buffer].traffic -= static_cast<double>(costs.leastBytes(id));
+
+    std::vector<Path>& paths = paths_[end];
+    for (Path& path : paths) {
+      double saved = 0;
+      for (const Resident& resident : path.last.residents) saved += lifetimes_[resident.buffer].traffic;
+      path.promise = ranking_(path.cost) - (ranking_(path.cost + ranking_.ofMoving(saved)) - ranking_(path.cost));
+    }
+    std::ranges::stable_sort(paths, {}, &Path::promise);
+    std::vector<Path> kept;
+    for (Path& path : paths) {
+      const Residents residents = path.residents();
+      if ((kept.size() < kBeam || residents.empty()) && std::ranges::none_of(kept, [&](const Path& other) {
+            return other.residents().holdsSameTensors(residents);
+          }))
+        kept.push_back(std::move(path));
+    }
+    paths = std::move(kept);
+  }
+
+  const Workload& workload_;
+  const Machine& machine_;
+  const bool fusion_;
+  const NestPlan noChoices_;
+  const std::vector<const NestPlan*> forced_;
+  const Ranking ranking_;
+  Tiler tiler_;
+  /// Their traffic counts only the uses that are still to come.
+  std::vector<Lifetime> lifetimes_;
+  Chainer chainer_;
+  /// By the nest that they end before.
+  std::vector<std::vector<Path>> paths_;
+};
+
+}  // namespace
+
+Schedule makeSchedule(std::shared_ptr<const Workload> workload, const Machine& machine,
+                      const PlanOptions& options) {
+  std::vector<ScheduledNest> nests = Planner(*workload, machine, options).plan();
+  return {std::move(workload), machine, std::move(nests), options.fusion};
+}
+
+}  // namespace smaug
