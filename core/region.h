@@ -70,7 +70,9 @@ struct Cut {
   int64_t last = size;
 
   constexpr int64_t count() const {
-    return range.size() <= first ? 1 : 2 + ceilDiv(std::max<int64_t>(range.size() - first - last, 0), size);
+    return range.size() <= first
+               ? 1
+               : 2 + ceilDiv(std::max<int64_t>(range.size() - first - last, 0), size);
   }
   constexpr Interval operator[](int64_t tile) const {
     const int64_t end = range.begin + first + tile * size;

@@ -144,8 +144,8 @@ Workload lowerValues(const Graph& graph, Fusion fusion, const std::vector<ValueI
 
 View addBuffer(Workload& workload, std::string name, Kind kind, const TensorType& type) {
   const int bits = bitsOf(type.dtype);
-  workload.buffers.push_back(
-      {std::move(name), kind, type.dtype, type.shape.size(), static_cast<double>(bits), 8 * bytesOf(type.dtype)});
+  workload.buffers.push_back({std::move(name), kind, type.dtype, type.shape.size(),
+                              static_cast<double>(bits), 8 * bytesOf(type.dtype)});
   return {static_cast<int>(workload.buffers.size()) - 1,
           type.dtype,
           type.shape.dims,

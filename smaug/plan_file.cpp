@@ -45,6 +45,7 @@ NestPlan fromProto(const File::Nest& nest) {
   for (const File::Axis& axis : nest.axis()) {
     if (axis.has_tile()) plan.tile[axis.name()] = axis.tile();
     if (axis.has_first_tile()) plan.firstTile[axis.name()] = axis.first_tile();
+    if (axis.has_last_tile()) plan.lastTile[axis.name()] = axis.last_tile();
   }
   for (const File::Operand& operand : nest.operand())
     plan.operands[operand.name()] = {chosen(operand.has_depth(), operand.depth()),
@@ -61,6 +62,7 @@ File::Nest toProto(const NestPlan& plan) {
   std::map<std::string, File::Axis> axes;
   for (const auto& [name, size] : plan.tile) axes[name].set_tile(size);
   for (const auto& [name, size] : plan.firstTile) axes[name].set_first_tile(size);
+  for (const auto& [name, size] : plan.lastTile) axes[name].set_last_tile(size);
   for (auto& [name, axis] : axes) {
     axis.set_name(name);
     *nest.add_axis() = axis;

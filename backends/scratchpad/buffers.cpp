@@ -88,7 +88,9 @@ bool fitsIn(const ScratchpadBytes& needed, const ScratchpadBytes& capacity) {
 std::optional<std::string> whyMalformed(const TilingProblem& problem, const Tiling& tiling) {
   const Nest& nest = problem.nest;
   const size_t rank = nest.axes.size();
-  if (tiling.tile.size() != rank || (!tiling.firstTile.empty() && tiling.firstTile.size() != rank) || (!tiling.lastTile.empty() && tiling.lastTile.size() != rank))
+  if (tiling.tile.size() != rank ||
+      (!tiling.firstTile.empty() && tiling.firstTile.size() != rank) ||
+      (!tiling.lastTile.empty() && tiling.lastTile.size() != rank))
     return fmt::format("it needs a tile size for each of the {} axes", rank);
   std::array<int, kMaxRank> axes;
   std::iota(axes.begin(), axes.end(), 0);
@@ -98,8 +100,9 @@ std::optional<std::string> whyMalformed(const TilingProblem& problem, const Tili
     return fmt::format("it needs a buffering for each of the {} operands", nest.operands.size());
   for (size_t id = 0; id < rank; ++id) {
     const Axis& axis = nest.axes[id];
-    const int64_t least =
-        tiling.firstTile.empty() ? tiling.tile[id] : std::min(tiling.tile[id], tiling.firstTile[id]);
+    const int64_t least = tiling.firstTile.empty()
+                              ? tiling.tile[id]
+                              : std::min(tiling.tile[id], tiling.firstTile[id]);
     if (least < 1) return fmt::format("the tile size of '{}' is {}", axis.name, least);
     if (axis.kind == AxisKind::Whole && least < axis.extent)
       return fmt::format("the axis '{}' cannot be cut", axis.name);

@@ -8,7 +8,8 @@ Cuts cutsOf(const Nest& nest, const Tiling& tiling) {
     const int64_t extent = nest.axes[axis].extent, most = std::max<int64_t>(extent, 1);
     const int64_t size = std::min(tiling.tile[axis], most);
     const int64_t first = tiling.firstTile.empty() ? size : std::min(tiling.firstTile[axis], most);
-    const int64_t last = tiling.lastTile.empty() ? size : std::clamp(tiling.lastTile[axis], size, most);
+    const int64_t last =
+        tiling.lastTile.empty() ? size : std::clamp(tiling.lastTile[axis], size, most);
     cuts[axis] = {{0, extent}, size, first, last};
   }
   return cuts;

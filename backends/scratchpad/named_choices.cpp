@@ -23,8 +23,8 @@ int operandNamed(const Nest& nest, std::string_view name) {
 }
 
 bool choosesTiling(const NestPlan& plan) {
-  return !plan.tile.empty() || !plan.firstTile.empty() || !plan.lastTile.empty() || !plan.order.empty() || plan.splitAxis ||
-         plan.cores || !plan.operands.empty();
+  return !plan.tile.empty() || !plan.firstTile.empty() || !plan.lastTile.empty() ||
+         !plan.order.empty() || plan.splitAxis || plan.cores || !plan.operands.empty();
 }
 
 Tiling withChoices(const Nest& nest, Tiling tiling, const NestPlan& plan) {

@@ -68,12 +68,14 @@ class CallIssuer {
     const Kind kind = placement(output).kind;
     if (finishes && kind == Kind::Tiles) nextSite(output, tile);
     if (finishes && kind == Kind::Overlay)
-      sites_[output] = sites_[std::ranges::find(buffers_, Role::Accumulator, &Buffer::role)->operand];
+      sites_[output] =
+          sites_[std::ranges::find(buffers_, Role::Accumulator, &Buffer::role)->operand];
     command_.first = first;
     command_.finishes = finishes;
     std::copy_n(tile.begin(), nest_.rank(), command_.box.begin());
     issue(CommandKind::Compute, -1);
-    if (finishes && (kind == Kind::Tiles || kind == Kind::Overlay)) carry(CommandKind::Store, output);
+    if (finishes && (kind == Kind::Tiles || kind == Kind::Overlay))
+      carry(CommandKind::Store, output);
   }
 
   /// Stores the partial sums that the next call would overwrite.
@@ -205,7 +207,8 @@ class TileWalk {
 void expandNest(const Step& step, CommandSink& sink) {
   const int cores = Loops::coresUsed(step.workload.nests[step.first], step.nests[0].tiling);
   std::vector<std::unique_ptr<TileWalk>> walks(cores);
-  for (int core = 0; core < cores; ++core) walks[core] = std::make_unique<TileWalk>(step, core, sink);
+  for (int core = 0; core < cores; ++core)
+    walks[core] = std::make_unique<TileWalk>(step, core, sink);
   for (int busy = cores; busy > 0;) {
     for (auto& walk : walks) {
       if (!walk || walk->next()) continue;

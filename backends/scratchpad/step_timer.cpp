@@ -33,7 +33,8 @@ StepTimer::StepTimer(const Workload& workload, const Machine& machine,
   if (!observer_) return;
   dramAddresses_.push_back(0);
   for (const Buffer& buffer : workload.buffers) {
-    const auto bytes = static_cast<int64_t>(static_cast<double>(buffer.size) * buffer.storedBits / 8);
+    const auto bytes =
+        static_cast<int64_t>(static_cast<double>(buffer.size) * buffer.storedBits / 8);
     dramAddresses_.push_back(roundUp(dramAddresses_.back() + bytes + 1, kDramAlignment));
   }
 }
@@ -86,7 +87,8 @@ void StepTimer::begin(const Step& step) {
       for (const Use& use : core.uses)
         if (use.scratchpad == slotAddresses_[slot].scratchpad &&
             use.addresses.overlaps(slotAddresses_[slot].addresses))
-          core.slots[slot].written = core.slots[slot].read = std::max(core.slots[slot].read, use.time);
+          core.slots[slot].written = core.slots[slot].read =
+              std::max(core.slots[slot].read, use.time);
   }
   stepStart_ = now_;
   if (!first.onHost) now_ += machine_.launchCycles * std::ssize(step.nests);
@@ -100,7 +102,8 @@ void StepTimer::end(const Step& step, Timing& timing) {
     raise(busiest, core.busyInStep);
     // Loads look no further back than a few steps.
     constexpr size_t kMostUses = 48;
-    if (core.uses.size() > kMostUses) raise(core.loads, core.uses[core.uses.size() - kMostUses].time);
+    if (core.uses.size() > kMostUses)
+      raise(core.loads, core.uses[core.uses.size() - kMostUses].time);
     for (size_t slot = 0; slot < core.slots.size(); ++slot)
       core.uses.emplace_back(slotAddresses_[slot]).time =
           std::max(core.slots[slot].written, core.slots[slot].read);
@@ -126,14 +129,16 @@ void StepTimer::end(const Step& step, Timing& timing) {
     figures.cycles += machine_.launchCycles + (index + 1 == step.end() ? now_ - attributed_ : 0);
     figures.computeCycles = chained ? figures.engineCycles : busiest;
     figures.activity.hostCycles += machine_.launchCycles + figures.tiles * machine_.issueCycles;
-    figures.hostCycles = std::min(figures.activity.hostCycles, figures.cycles - figures.computeCycles);
+    figures.hostCycles =
+        std::min(figures.activity.hostCycles, figures.cycles - figures.computeCycles);
     figures.macs = costs.nest.macs;
     figures.peakCycles = costs.peakCycles();
     for (const int64_t bytes : scheduled.occupied) figures.scratchpadPeakBytes += bytes;
 
     for (int id = 0; id < costs.operands(); ++id)
       if (operandBytes[id] > 0) figures.lowerBoundBytes += costs.leastBytes(id);
-    const auto moving = static_cast<double>(chained ? 0 : figures.lowerBoundBytes - nest.bytesAhead);
+    const auto moving =
+        static_cast<double>(chained ? 0 : figures.lowerBoundBytes - nest.bytesAhead);
     figures.lowerBoundCycles = std::max(costs.leastComputeCycles(),
                                         static_cast<Cycles>(moving / machine_.peakBytesPerCycle));
   }
@@ -172,7 +177,8 @@ const PricedTransfer& StepTimer::priceOf(const Command& command, NestState& nest
   const bool isWrite = command.kind == CommandKind::Store;
   const bool whole = step_->scheduled(command.nest).placements[id].loadsWhole;
   const uint64_t key =
-      whole ? 0 : 2 * keyOf(command.box, view.rank(), [&](int i) { return view.dims[i]; }) + isWrite;
+      whole ? 0
+            : 2 * keyOf(command.box, view.rank(), [&](int i) { return view.dims[i]; }) + isWrite;
   for (auto& [operand, tally] : nest.transfers) {
     if (operand != id || tally.key != key) continue;
     ++tally.count;
@@ -246,8 +252,8 @@ void StepTimer::compute(const Command& command, NestState& nest, Core& core) {
       2 * keyOf(command.box, rank, [&](int i) { return axes[i].extent; }) + command.finishes;
   auto tally = std::ranges::find(nest.calls, key, &Tally<CallCost>::key);
   if (tally == nest.calls.end())
-    tally = nest.calls.insert(
-        tally, {key, nest.costs.call(sizesOf(command.box, rank), command.finishes)});
+    tally = nest.calls.insert(tally,
+                              {key, nest.costs.call(sizesOf(command.box, rank), command.finishes)});
   ++tally->count;
 
   const auto forEachSlot = [&](auto visit) {
@@ -275,12 +281,14 @@ void StepTimer::compute(const Command& command, NestState& nest, Core& core) {
 void StepTimer::notify(const Command& command, Cycles start, Cycles end, int64_t bytes,
                        const Transfer& transfer) const {
   if (!observer_) return;
-  Event event{command.kind, command.core, command.nest, command.operand, start, end, bytes, transfer};
+  Event event{command.kind, command.core, command.nest, command.operand,
+              start,        end,          bytes,        transfer};
   if (transfer.bytes > 0) {
     const View& view = workload_.nests[command.nest].operands[command.operand].view;
     const bool whole = step_->scheduled(command.nest).placements[command.operand].loadsWhole;
     int64_t element = view.offset;
-    for (int dim = 0; dim < view.rank(); ++dim) element += command.box[dim].begin * view.strides[dim];
+    for (int dim = 0; dim < view.rank(); ++dim)
+      element += command.box[dim].begin * view.strides[dim];
     const double bits = nests_[command.nest - step_->first].costs.storedBits(command.operand);
     event.dramAddress = (view ? dramAddresses_[view.buffer] : dramAddresses_.back()) +
                         (whole ? 0 : static_cast<int64_t>(static_cast<double>(element) * bits / 8));

@@ -52,7 +52,8 @@ Figures timeTiling(const TilingProblem& problem, const Tiling& tiling) {
   const NestCosts costs(problem.workload, problem.nest, problem.machine);
   ScheduledNest nest{.tiling = tiling, .occupied = footprint(problem, tiling)};
   nest.placements = buffersFor(costs, tiling, problem.resident);
-  return StepTimer(problem.workload, problem.machine).time({problem.workload, problem.machine, index, {&nest, 1}});
+  return StepTimer(problem.workload, problem.machine)
+      .time({problem.workload, problem.machine, index, {&nest, 1}});
 }
 
 double boundWithoutFusion(const Workload& workload, const Machine& machine, Objective objective) {

@@ -20,6 +20,7 @@ Json planToJson(const NestPlan& plan) {
   json["name"] = plan.name;
   json["tile"] = plan.tile;
   if (!plan.firstTile.empty()) json["first_tile"] = plan.firstTile;
+  if (!plan.lastTile.empty()) json["last_tile"] = plan.lastTile;
   json["order"] = plan.order;
   setIfChosen(json, "split_axis", plan.splitAxis);
   setIfChosen(json, "cores", plan.cores);

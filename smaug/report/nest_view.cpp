@@ -1,5 +1,7 @@
 #include "smaug/report/nest_view.h"
 
+#include "backends/scratchpad/loops.h"
+
 namespace smaug {
 namespace {
 
@@ -39,11 +41,7 @@ double bytesPerElement(const Workload& workload, const View& view) {
 
 }  // namespace
 
-Cut cutOf(const Nest& nest, const Tiling& tiling, int axis) {
-  const int64_t size = tiling.tile[axis];
-  return {
-      {0, nest.axes[axis].extent}, size, tiling.firstTile.empty() ? size : tiling.firstTile[axis]};
-}
+Cut cutOf(const Nest& nest, const Tiling& tiling, int axis) { return cutsOf(nest, tiling)[axis]; }
 
 NestView viewNest(const Schedule& schedule, const Timing& timing, int index) {
   const Nest& nest = schedule.workload->nests[index];

@@ -55,8 +55,8 @@ void countCalls(const NestCosts& costs, const Loops& loops, Figures& figures) {
 }
 
 /// Counts `passes` passes over an operand, and returns them as a flow.
-Flow countTransfers(const NestCosts& costs, const Loops& loops, int id, int64_t passes, bool isWrite, Reuse reuse,
-                    Figures& figures) {
+Flow countTransfers(const NestCosts& costs, const Loops& loops, int id, int64_t passes,
+                    bool isWrite, Reuse reuse, Figures& figures) {
   const Operand& operand = costs.nest.operands[id];
   const Refill refill = loops.refillOf(id);
   const Cuts cuts = loops.cutsHolding(refill.held);
@@ -100,14 +100,15 @@ Figures closedForm(const NestCosts& costs, const Tiling& tiling, uint32_t reside
       const Reuse reuse = reuseOf(costs.machine, costs.nest, tiling, id);
       for (const bool isWrite : {false, true}) {
         if (role != Role::Accumulator && isWrite != (role == Role::Output)) continue;
-        Flow& flow = flows.emplace_back(countTransfers(costs, loops, id, passes, isWrite, reuse, own));
+        Flow& flow =
+            flows.emplace_back(countTransfers(costs, loops, id, passes, isWrite, reuse, own));
         flow.overlaps = costs.machine.overlapsTransfers && tiling.buffering[id].depth > 1;
         flow.busCycles *= cores;
       }
     }
-    slowest = std::max(slowest, estimateCycles({flows.data(), flows.size()},
-                                               static_cast<double>(own.tiles),
-                                               static_cast<double>(own.engineCycles)));
+    slowest = std::max(slowest,
+                       estimateCycles({flows.data(), flows.size()}, static_cast<double>(own.tiles),
+                                      static_cast<double>(own.engineCycles)));
     total += own;
     total.computeCycles = std::max(total.computeCycles, own.engineCycles);
   }

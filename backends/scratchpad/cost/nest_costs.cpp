@@ -235,7 +235,8 @@ Cycles NestCosts::leastComputeCycles() const {
 
 void record(Figures& figures, const PricedTransfer& priced, int64_t times) {
   const auto& [transfer, cost, scratchpad] = priced;
-  addTimes(transfer.isWrite ? figures.dramWriteBytes : figures.dramReadBytes, transfer.bytes, times);
+  addTimes(transfer.isWrite ? figures.dramWriteBytes : figures.dramReadBytes, transfer.bytes,
+           times);
   addTimes(figures.transfers, 1, times);
   addTimes(figures.busCycles, cost.bus, times);
   addTimes(figures.activity.scratchpadBytes[scratchpad], transfer.bytes, times);

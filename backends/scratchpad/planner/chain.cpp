@@ -29,11 +29,15 @@ int64_t largestRegion(const Nest& nest, const Operand& operand, int axis, int64_
   return elements;
 }
 
-class Layout {
+class Arrangement {
  public:
-  Layout(const Workload& workload, const Machine& machine, int first, const Stripes& stripes,
-         std::span<const uint32_t> resident)
-      : workload_(workload), machine_(machine), first_(first), stripes_(stripes), resident_(resident) {}
+  Arrangement(const Workload& workload, const Machine& machine, int first, const Stripes& stripes,
+              std::span<const uint32_t> resident)
+      : workload_(workload),
+        machine_(machine),
+        first_(first),
+        stripes_(stripes),
+        resident_(resident) {}
 
   /// Sums are finished within their call, so all nests share the room for them, which comes last.
   ScratchpadBytes place(std::span<const Peak> peaks, ChainLayout* layout) const {
@@ -99,7 +103,7 @@ std::optional<ChainLayout> layOutChain(const Workload& workload, const Machine& 
                                        Stripes& stripes, int64_t rows,
                                        std::span<const uint32_t> resident,
                                        const ScratchpadBytes& capacity) {
-  const Layout layout(workload, machine, first, stripes, resident);
+  const Arrangement arrangement(workload, machine, first, stripes, resident);
   std::vector<Peak> peaks(stripes.links.size());
   for (stripes.restart(); stripes.advance(rows);) {
     bool grew = false;
@@ -110,7 +114,7 @@ std::optional<ChainLayout> layOutChain(const Workload& workload, const Machine& 
       grew |= now.rows > peak.rows || now.windowRows > peak.windowRows;
       peak = {std::max(peak.rows, now.rows), std::max(peak.windowRows, now.windowRows)};
     }
-    if (grew && !fitsIn(layout.place(peaks, nullptr), capacity)) return {};
+    if (grew && !fitsIn(arrangement.place(peaks, nullptr), capacity)) return {};
   }
 
   ChainLayout result;
@@ -123,7 +127,7 @@ std::optional<ChainLayout> layOutChain(const Workload& workload, const Machine& 
   }
   result.nests[0].chain = static_cast<int>(peaks.size());
   result.nests[0].stripeRows = rows;
-  result.footprint = layout.place(peaks, &result);
+  result.footprint = arrangement.place(peaks, &result);
   return result;
 }
 

@@ -8,7 +8,11 @@ namespace smaug {
 
 Chainer::Chainer(const Workload& workload, const Machine& machine, const Ranking& ranking,
                  const Tiler& tiler, const std::vector<Lifetime>& lifetimes)
-    : workload_(workload), machine_(machine), ranking_(ranking), tiler_(tiler), lifetimes_(lifetimes) {}
+    : workload_(workload),
+      machine_(machine),
+      ranking_(ranking),
+      tiler_(tiler),
+      lifetimes_(lifetimes) {}
 
 bool Chainer::isClosed(int first, int end) const {
   if (machine_.reloadsTiles) return false;
@@ -20,7 +24,8 @@ bool Chainer::isClosed(int first, int end) const {
 }
 
 const ChainProposal* Chainer::propose(int first, std::span<const uint32_t> resident,
-                                      const ScratchpadBytes& capacity, std::optional<int64_t> rows) {
+                                      const ScratchpadBytes& capacity,
+                                      std::optional<int64_t> rows) {
   const int length = static_cast<int>(resident.size());
   std::vector<int64_t> key{rows.value_or(0)};
   for (int link = 0; link < length; ++link) {
@@ -40,8 +45,9 @@ const ChainProposal* Chainer::propose(int first, std::span<const uint32_t> resid
   });
   if (answer == answers.end()) {
     std::optional<Stripes> stripes = Stripes::of(workload_, first, length);
-    answers.push_back(
-        {capacity, stripes ? search(first, *std::move(stripes), resident, capacity, rows) : std::nullopt});
+    answers.push_back({capacity, stripes
+                                     ? search(first, *std::move(stripes), resident, capacity, rows)
+                                     : std::nullopt});
     answer = answers.end() - 1;
   }
   return answer->proposal ? &*answer->proposal : nullptr;

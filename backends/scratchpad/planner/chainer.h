@@ -29,7 +29,8 @@ class Chainer {
     std::optional<ChainProposal> proposal;
   };
 
-  std::optional<ChainProposal> search(int first, Stripes stripes, std::span<const uint32_t> resident,
+  std::optional<ChainProposal> search(int first, Stripes stripes,
+                                      std::span<const uint32_t> resident,
                                       const ScratchpadBytes& capacity,
                                       std::optional<int64_t> rows) const;
 

@@ -16,7 +16,8 @@ std::vector<Lifetime> lifetimesOf(const Workload& workload, const Machine& machi
       Lifetime& lifetime = lifetimes[operand.view.buffer];
       const int pad = machine.scratchpadFor(operand.role);
       if (lifetime.firstUse < 0)
-        lifetime = {index, index, 0, pad, roundUp(roomFor(buffer.size, buffer.heldBits), kAlignment)};
+        lifetime = {index, index, 0, pad,
+                    roundUp(roomFor(buffer.size, buffer.heldBits), kAlignment)};
       lifetime.lastUse = index;
       lifetime.writers += operand.role == Role::Output;
       lifetime.traffic += static_cast<double>(costs.leastBytes(id));

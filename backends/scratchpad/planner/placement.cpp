@@ -9,7 +9,8 @@ using Kind = Placement::Kind;
 /// that the next one's weights can arrive while this one runs.
 class Room {
  public:
-  Room(const Machine& machine, const Residents& residents, const ScratchpadBytes& needed, bool fromTop)
+  Room(const Machine& machine, const Residents& residents, const ScratchpadBytes& needed,
+       bool fromTop)
       : fromTop_(fromTop) {
     for (int pad = 0; pad < std::ssize(machine.scratchpads); ++pad) {
       free_[pad] = residents.largestGap(pad);
@@ -21,7 +22,8 @@ class Room {
   int64_t take(int pad, int64_t bytes) {
     constexpr int64_t kLine = 64;
     Interval& free = free_[pad];
-    const int64_t skip = fromTop_ ? (free.end - bytes) % kLine : roundUp(free.begin, kLine) - free.begin;
+    const int64_t skip =
+        fromTop_ ? (free.end - bytes) % kLine : roundUp(free.begin, kLine) - free.begin;
     if (skip <= spare_[pad]) {
       spare_[pad] -= skip;
       fromTop_ ? free.end -= skip : free.begin += skip;
@@ -37,9 +39,11 @@ class Room {
 
 void placeTiles(const NestCosts& costs, Room room, ScheduledNest& scheduled) {
   std::vector<Placement>& placements = scheduled.placements;
-  for (const Role role : {Role::Weight, Role::Input, Role::Scratch, Role::Accumulator, Role::Output})
+  for (const Role role :
+       {Role::Weight, Role::Input, Role::Scratch, Role::Accumulator, Role::Output})
     for (int id = 0; id < costs.operands(); ++id)
-      if (Placement& own = placements[id]; costs.nest.operands[id].role == role && own.kind == Kind::Tiles)
+      if (Placement& own = placements[id];
+          costs.nest.operands[id].role == role && own.kind == Kind::Tiles)
         own.address = room.take(own.scratchpad, own.bytes * scheduled.tiling.buffering[id].depth);
   if (placements.back().kind == Kind::Overlay)
     placements.back().address = placements[costs.overlaid()].address;
@@ -88,7 +92,8 @@ std::vector<ScheduledNest> placeBuffers(const Workload& workload, const Machine&
     for (int index = first; index < end; ++index) {
       ScheduledNest& scheduled = nests[index];
       scheduled.capacity = capacity;
-      std::ranges::transform(residents.occupied(), footprint, scheduled.occupied.begin(), std::plus{});
+      std::ranges::transform(residents.occupied(), footprint, scheduled.occupied.begin(),
+                             std::plus{});
       for (size_t id = 0; id < scheduled.placements.size(); ++id) {
         const Operand& operand = workload.nests[index].operands[id];
         const Resident* resident = residents.find(operand.view.buffer);

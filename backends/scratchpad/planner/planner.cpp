@@ -3,6 +3,8 @@
 
 #include <unordered_map>
 
+#include <boost/container/static_vector.hpp>
+
 #include "backends/scratchpad/named_choices.h"
 #include "backends/scratchpad/planner/decision.h"
 #include "core/interrupt.h"
@@ -29,7 +31,8 @@ std::vector<const NestPlan*> choicesByNest(const Workload& workload, const Plan&
     require(choices[found->second] == nullptr, "the plan has two entries for '{}'", own.name);
     const auto room = static_cast<int64_t>(choices.size() - found->second);
     require(own.chain.value_or(1) >= 1 && own.chain.value_or(1) <= room,
-            "the plan gives '{}' a chain of {}; it must be 1 to {}", own.name, own.chain.value_or(1), room);
+            "the plan gives '{}' a chain of {}; it must be 1 to {}", own.name,
+            own.chain.value_or(1), room);
     require(own.stripeRows.value_or(1) >= 1, "the plan gives '{}' stripes without rows", own.name);
     choices[found->second] = &own;
   }
@@ -54,7 +57,8 @@ class Planner {
     int forcedChainEnd = 0, forcedChainStart = -1;
     for (int index = 0; index < std::ssize(workload_.nests); ++index) {
       pollInterrupt();
-      if (const int length = choicesOf(index).chain.value_or(1); length > 1 && index >= forcedChainEnd) {
+      if (const int length = choicesOf(index).chain.value_or(1);
+          length > 1 && index >= forcedChainEnd) {
         forcedChainStart = index;
         forcedChainEnd = index + length;
       }
@@ -100,7 +104,7 @@ class Planner {
   }
 
   /// The sets of operands to keep that are worth trying. In a chain, only the result may be kept.
-  boost::container::small_vector<uint32_t, 4> keepOptions(int index, bool inChain) const {
+  boost::container::static_vector<uint32_t, 4> keepOptions(int index, bool inChain) const {
     const Nest& nest = workload_.nests[index];
     if (const auto& names = choicesOf(index).keep) {
       uint32_t kept = 0;
@@ -123,7 +127,7 @@ class Planner {
           lifetime.traffic > 1.5 * static_cast<double>(lifetime.bytes))
         reread |= 1U << id;
     }
-    boost::container::small_vector<uint32_t, 4> options{0};
+    boost::container::static_vector<uint32_t, 4> options{0};
     for (const uint32_t option : {result, reread, result | reread})
       if (std::ranges::find(options, option) == options.end()) options.push_back(option);
     return options;
@@ -136,8 +140,10 @@ class Planner {
       const int buffer = nest.operands[id].view.buffer;
       if (!contains(kept, id) || residents.find(buffer) != nullptr) continue;
       const Lifetime& lifetime = lifetimes_[buffer];
-      if (!residents.admit(buffer, lifetime.scratchpad, lifetime.bytes, lifetime.lastUse)) return false;
-      if (nest.operands[id].isRead()) cost = cost + ranking_.ofMoving(static_cast<double>(lifetime.bytes));
+      if (!residents.admit(buffer, lifetime.scratchpad, lifetime.bytes, lifetime.lastUse))
+        return false;
+      if (nest.operands[id].isRead())
+        cost = cost + ranking_.ofMoving(static_cast<double>(lifetime.bytes));
     }
     return true;
   }
@@ -166,7 +172,8 @@ class Planner {
       const NestPlan& choices = choicesOf(first);
       if (choices.chain || choosesTiling(choices) || tiler_.costsOf(first).needsHost()) break;
       if (first < index && choices.keep) break;
-      if (first < index && chainer_.isClosed(first, index + 1)) extendByChain(first, index + 1, false);
+      if (first < index && chainer_.isClosed(first, index + 1))
+        extendByChain(first, index + 1, false);
     }
     if (paths_[index + 1].empty()) refuse(index, options[0]);
   }
@@ -174,7 +181,8 @@ class Planner {
   void extendByForcedChain(int first, int end) {
     const std::string& name = workload_.nests[first].name;
     for (int index = first; index < end; ++index)
-      require(!choosesTiling(choicesOf(index)) && (index == first || choicesOf(index).chain.value_or(1) == 1),
+      require(!choosesTiling(choicesOf(index)) &&
+                  (index == first || choicesOf(index).chain.value_or(1) == 1),
               "the plan cannot run: the chain from '{}' settles the tiles of '{}'", name,
               workload_.nests[index].name);
     require(fusion_ && chainer_.isClosed(first, end) && Stripes::of(workload_, first, end - first),
@@ -194,8 +202,8 @@ class Planner {
           resident[index - first] = residentOperands(workload_.nests[index], residents);
         const std::span masks(resident.data(), resident.size());
         if (!isForced && !mayPay(next, masks)) continue;
-        next.last.chain = chainer_.propose(first, masks, residents.largestGaps(),
-                                           choicesOf(first).stripeRows);
+        next.last.chain =
+            chainer_.propose(first, masks, residents.largestGaps(), choicesOf(first).stripeRows);
         if (next.last.chain == nullptr) continue;
         next.cost = next.cost + next.last.chain->cost;
         paths_[end].push_back(std::move(next));
@@ -216,7 +224,8 @@ class Planner {
         const Operand& operand = workload_.nests[index].operands[id];
         if (!operand.view || contains(resident[index - first], id)) continue;
         const Lifetime& lifetime = lifetimes_[operand.view.buffer];
-        if (lifetime.writers > 0 && lifetime.firstUse >= first && lifetime.firstUse + 1 < end) continue;
+        if (lifetime.writers > 0 && lifetime.firstUse >= first && lifetime.firstUse + 1 < end)
+          continue;
         bytes += static_cast<double>(costs.leastBytes(id));
         if (operand.role == Role::Weight && !operand.finishOnly)
           weights[machine_.weightScratchpad] += costs.leastBytes(id);
@@ -224,11 +233,13 @@ class Planner {
     }
     if (weights[machine_.weightScratchpad] > residents.largestGap(machine_.weightScratchpad).size())
       return false;
-    const Cost least = ranking_.of(std::max(compute, ranking_.ofMoving(bytes).cycles), bytes, joules);
+    const Cost least =
+        ranking_.of(std::max(compute, ranking_.ofMoving(bytes).cycles), bytes, joules);
     // A chain is not tried for a gain of less than this share of its own cost.
     constexpr double kMargin = 1.02;
     const double margin = ranking_.objective == Objective::Traffic ? 1 : kMargin;
-    const double rank = ranking_(path.cost + Cost{least.cycles * margin, least.bytes, least.joules * margin});
+    const double rank =
+        ranking_(path.cost + Cost{least.cycles * margin, least.bytes, least.joules * margin});
     const Residents after = path.residents();
     return std::ranges::none_of(paths_[end], [&](const Path& other) {
       return ranking_(other.cost) <= rank && other.residents().holdsSameTensors(after);
@@ -255,14 +266,17 @@ class Planner {
     std::vector<Path>& paths = paths_[end];
     for (Path& path : paths) {
       double saved = 0;
-      for (const Resident& resident : path.last.residents) saved += lifetimes_[resident.buffer].traffic;
-      path.promise = ranking_(path.cost) - (ranking_(path.cost + ranking_.ofMoving(saved)) - ranking_(path.cost));
+      for (const Resident& resident : path.last.residents)
+        saved += lifetimes_[resident.buffer].traffic;
+      path.promise = ranking_(path.cost) -
+                     (ranking_(path.cost + ranking_.ofMoving(saved)) - ranking_(path.cost));
     }
     std::ranges::stable_sort(paths, {}, &Path::promise);
     std::vector<Path> kept;
     for (Path& path : paths) {
       const Residents residents = path.residents();
-      if ((kept.size() < kBeam || residents.empty()) && std::ranges::none_of(kept, [&](const Path& other) {
+      if ((kept.size() < kBeam || residents.empty()) &&
+          std::ranges::none_of(kept, [&](const Path& other) {
             return other.residents().holdsSameTensors(residents);
           }))
         kept.push_back(std::move(path));

@@ -23,7 +23,8 @@ const Resident* Residents::find(int buffer) const {
 
 bool Residents::holdsSameTensors(const Residents& other) const {
   return residents_.size() == other.residents_.size() &&
-         std::ranges::all_of(residents_, [&](const Resident& own) { return other.find(own.buffer); });
+         std::ranges::all_of(residents_,
+                             [&](const Resident& own) { return other.find(own.buffer); });
 }
 
 bool Residents::admit(int buffer, int scratchpad, int64_t bytes, int lastUse) {
@@ -32,7 +33,8 @@ bool Residents::admit(int buffer, int scratchpad, int64_t bytes, int lastUse) {
   forEachGap(scratchpad, [&](Interval gap, int below, int above) {
     const std::pair merit{std::max(below, above), -gap.size()};
     if (gap.size() < bytes || (best && merit <= bestMerit)) return;
-    best = below >= above ? Interval{gap.begin, gap.begin + bytes} : Interval{gap.end - bytes, gap.end};
+    best = below >= above ? Interval{gap.begin, gap.begin + bytes}
+                          : Interval{gap.end - bytes, gap.end};
     bestMerit = merit;
   });
   if (!best) return false;
@@ -64,7 +66,8 @@ ScratchpadBytes Residents::largestGaps() const {
 
 ScratchpadBytes Residents::occupied() const {
   ScratchpadBytes bytes{};
-  for (const Resident& resident : residents_) bytes[resident.scratchpad] += resident.addresses.size();
+  for (const Resident& resident : residents_)
+    bytes[resident.scratchpad] += resident.addresses.size();
   return bytes;
 }
 

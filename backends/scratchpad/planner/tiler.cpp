@@ -17,17 +17,21 @@ using Signature = std::vector<int64_t>;
 
 /// Everything about a nest that its costs depend on.
 void describe(const Workload& workload, const Nest& nest, Signature& signature) {
-  const auto add = [&](auto... numbers) { (signature.push_back(static_cast<int64_t>(numbers)), ...); };
+  const auto add = [&](auto... numbers) {
+    (signature.push_back(static_cast<int64_t>(numbers)), ...);
+  };
   add(nest.rank(), nest.operands.size(), nest.stages.size(), nest.matrixWork.size(), nest.macs,
       static_cast<bool>(nest.kernel));
-  for (const Axis& axis : nest.axes) add(axis.extent, axis.kind, std::hash<std::string>{}(axis.name));
+  for (const Axis& axis : nest.axes)
+    add(axis.extent, axis.kind, std::hash<std::string>{}(axis.name));
   for (const Operand& operand : nest.operands) {
     const View& view = operand.view;
     add(operand.role, operand.finishOnly, view.dtype, view.rank(),
         operand.indirection ? operand.indirection->indices : -1);
     if (view) {
       const Buffer& buffer = workload.buffers[view.buffer];
-      add(std::bit_cast<int64_t>(buffer.storedBits), buffer.heldBits, std::min(buffer.size, view.size()));
+      add(std::bit_cast<int64_t>(buffer.storedBits), buffer.heldBits,
+          std::min(buffer.size, view.size()));
     }
     for (int dim = 0; dim < view.rank(); ++dim) {
       const Index& index = operand.index[dim];
@@ -67,7 +71,12 @@ Tiler::Tiler(const Workload& workload, const Machine& machine, const PlanOptions
 
 TilingProblem Tiler::problemOf(int nest, uint32_t resident, const ScratchpadBytes& capacity) const {
   const NestPlan* forced = forced_[nest];
-  return {workload_, workload_.nests[nest], machine_, options_.objective, capacity, resident,
+  return {workload_,
+          workload_.nests[nest],
+          machine_,
+          options_.objective,
+          capacity,
+          resident,
           forced != nullptr && choosesTiling(*forced) ? forced : nullptr};
 }
 
@@ -121,8 +130,8 @@ const Proposal& Tiler::settle(int nest, uint32_t resident, const ScratchpadBytes
   };
   Proposal* best = &proposals.at(0);
   for (Proposal& other : std::span(proposals).subspan(1))
-    if (std::max(best->tiles, other.tiles) <= kMostTimedTiles && fitsIn(other.footprint, capacity) &&
-        timedRank(other) < timedRank(*best))
+    if (std::max(best->tiles, other.tiles) <= kMostTimedTiles &&
+        fitsIn(other.footprint, capacity) && timedRank(other) < timedRank(*best))
       best = &other;
   return *best;
 }

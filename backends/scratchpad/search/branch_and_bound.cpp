@@ -49,7 +49,8 @@ class Descent {
     Tally* const start = scratch(0, 0);
     AxisSet cut = 0;
     for (int id = 0; id < members_; ++id)
-      start[id] = {1, space_.members[id].heldBits, ownCyclesPerByte(space_.members[id].wholeCycles)};
+      start[id] = {1, space_.members[id].heldBits,
+                   ownCyclesPerByte(space_.members[id].wholeCycles)};
     start[members_] = {1, 1, 1};
     for (int axis = 0; axis < space_.rank; ++axis) {
       if (space_.choices[axis].size() > 1) continue;
@@ -77,7 +78,9 @@ class Descent {
   Tally* row(std::vector<Tally>& table, int axis, int choice) const {
     return &table[(firstRow_[axis] + choice) * width_];
   }
-  Tally* scratch(int level, int which) { return &work_[(3 * level + which) * static_cast<size_t>(width_)]; }
+  Tally* scratch(int level, int which) {
+    return &work_[(3 * level + which) * static_cast<size_t>(width_)];
+  }
   double ownCyclesPerByte(std::array<double, 2> cycles) const {
     return std::max(cycles[0] / space_.cores(), cycles[1]);
   }
@@ -137,9 +140,8 @@ class Descent {
     if (space_.ranking.objective == Objective::Traffic) return bytes;
     const auto [work, calls, rowTiles] = tally[members_];
     const double perCall = space_.leastCallCycles;
-    const double compute =
-        calls * perCall + std::max((space_.wholeCycles - perCall) * work,
-                                   (space_.rowCycles - perCall) * rowTiles);
+    const double compute = calls * perCall + std::max((space_.wholeCycles - perCall) * work,
+                                                      (space_.rowCycles - perCall) * rowTiles);
     moving += calls * waitPerCall_;
     // Overlap is never perfect, so the shorter of the two still counts a little.
     constexpr double kUnhidden = 0.05;
@@ -153,7 +155,8 @@ class Descent {
   bool tighten(int level, AxisSet cut, Firsts& firsts) {
     const Tally* chosen = scratch(level, 0);
     for (int later = level; later < depth_; ++later)
-      if (space_.choices[open_[later]][firsts[open_[later]]].ownTrips > 1) cut |= 1U << open_[later];
+      if (space_.choices[open_[later]][firsts[open_[later]]].ownTrips > 1)
+        cut |= 1U << open_[later];
     std::array<double, kMaxOperands> least;
     for (int id = 0; id < members_; ++id) {
       least[id] = chosen[id].held * space_.buffersOf(id, point_.doubled, cut);

@@ -34,7 +34,8 @@ bool cutTaps(const TilingProblem& problem, Tiling& tiling) {
   const AxisSet taps = search::tapAxes(problem.nest);
   for (int axis = 0; axis < problem.nest.rank(); ++axis) {
     int64_t& size = tiling.tile[axis];
-    if (!contains(taps, axis) || size == 1 || problem.nest.axes[axis].kind == AxisKind::Whole) continue;
+    if (!contains(taps, axis) || size == 1 || problem.nest.axes[axis].kind == AxisKind::Whole)
+      continue;
     if (problem.forced != nullptr && problem.forced->tile.contains(problem.nest.axes[axis].name))
       continue;
     size = size <= kShortRun ? 1 : ceilDiv(size, 2);
@@ -95,7 +96,8 @@ class Search {
     if (exact_) return modelled_ <= bytes;
     const auto compute = static_cast<double>(costs_.leastComputeCycles());
     const double joules = ranking_.needsEnergy() ? costs_.workJoules() : 0;
-    return modelled_ <= kNearIdeal * ranking_(ranking_.ofMoving(bytes) + ranking_.of(compute, 0, joules));
+    return modelled_ <=
+           kNearIdeal * ranking_(ranking_.ofMoving(bytes) + ranking_.of(compute, 0, joules));
   }
 
   const TilingProblem& problem_;

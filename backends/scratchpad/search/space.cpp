@@ -13,7 +13,7 @@ double real(int64_t count) { return static_cast<double>(count); }
 /// The axis whose choice settles a dimension's tiles.
 int leadingAxis(const Nest& nest, const Index& index) {
   return index.tap >= 0 && (index.axis < 0 || nest.axes[index.axis].extent == 1) ? index.tap
-                                                                                  : index.axis;
+                                                                                 : index.axis;
 }
 
 /// Multiples of this fill the array, or else make whole bursts of the output.
@@ -26,8 +26,10 @@ int64_t granuleOf(const NestCosts& costs, int axis) {
   int64_t granule = 1;
   for (const MatrixWork& work : nest.matrixWork) {
     const Granules granules = costs.machine.granules(work.inputType, work.weightType);
-    for (const auto& [axes, size] : {std::pair{work.groups, granules.groups}, {work.m, granules.m},
-                                    {work.n, granules.n}, {work.k, granules.k}})
+    for (const auto& [axes, size] : {std::pair{work.groups, granules.groups},
+                                     {work.m, granules.m},
+                                     {work.n, granules.n},
+                                     {work.k, granules.k}})
       if ((axes & lengthy) == 1U << axis) granule = std::max(granule, size);
   }
   const Operand& output = nest.output();
@@ -95,7 +97,8 @@ void Space::addMembers() {
     AxisSet slidesAlong = 0;
     for (int dim = 0; dim < operand.view.rank(); ++dim) {
       const Index& index = operand.index[dim];
-      if (leadingAxis(nest, index) < 0) fixed *= real(index.reach(all, operand.view.dims[dim]).size());
+      if (leadingAxis(nest, index) < 0)
+        fixed *= real(index.reach(all, operand.view.dims[dim]).size());
       if (index.axis >= 0 && index.tap >= 0 && forced.slide.value_or(true) &&
           index.dilation * (all[index.tap].size() - 1) >= index.step)
         slidesAlong |= 1U << index.axis;
@@ -105,11 +108,10 @@ void Space::addMembers() {
     if (id == costs.overlaid()) sums_ = member;
     if (operand.role == Role::Output) output_ = member;
     forcedDepth_[member] = forced.depth.value_or(0);
-    members.push_back({id, operand.role, costs.scratchpadOf(id), operand.axes(),
-                       ~(operand.axes() | passed), slidesAlong,
-                       operand.role == Role::Scratch ? 0 : fixed * costs.storedBits(id) / 8,
-                       fixed * costs.heldBits(id),
-                       problem.machine.reloadsTiles && operand.isRead()});
+    members.push_back(
+        {id, operand.role, costs.scratchpadOf(id), operand.axes(), ~(operand.axes() | passed),
+         slidesAlong, operand.role == Role::Scratch ? 0 : fixed * costs.storedBits(id) / 8,
+         fixed * costs.heldBits(id), problem.machine.reloadsTiles && operand.isRead()});
   }
 }
 
@@ -124,8 +126,8 @@ void Space::addChoices(int axis) {
     // Time changes little between close sizes, but the least traffic may lie at any.
     constexpr double kCoarse = 1.15, kFine = 1.02;
     const int64_t share = ceilDiv(extent, cores);
-    sizes = usefulSizes(std::min(extent, share > granule ? roundUp(share, granule) : share), granule,
-                        kCoarse);
+    sizes = usefulSizes(std::min(extent, share > granule ? roundUp(share, granule) : share),
+                        granule, kCoarse);
     if (ranking.objective == Objective::Traffic) {
       for (const int64_t size : usefulSizes(share, 1, kFine)) sizes.push_back(size);
       std::ranges::sort(sizes, std::greater{});
@@ -144,15 +146,17 @@ void Space::addChoices(int axis) {
     choice.ownTrips = std::ceil(choice.trips / cores);
     choice.cores = real(shares.count());
     const int64_t step = std::min(size, granule);
-    choice.fullTiles = std::max(1.0, real(roundUp(shares[0].size(), step)) / real(roundUp(size, step)));
+    choice.fullTiles =
+        std::max(1.0, real(roundUp(shares[0].size(), step)) / real(roundUp(size, step)));
     if (size < extent) {
       cuttable |= 1U << axis;
       tile[axis] = size;
       const auto [partial, finishing] = costs.callCycles(tile);
       const double each = real(nest.axes[axis].kind == AxisKind::Reduction ? partial : finishing);
       const double variable = wholeCycles - leastCallCycles;
-      choice.work = std::max(variable > 0 ? (each - leastCallCycles) * choice.fullTiles / variable : 0,
-                             1 / choice.cores);
+      choice.work =
+          std::max(variable > 0 ? (each - leastCallCycles) * choice.fullTiles / variable : 0,
+                   1 / choice.cores);
     }
     choice.effects = effects_[axis].data() + effects_[axis].size();
     for (Member& member : members) effects_[axis].push_back(effectOf(member, axis, cuts));
@@ -302,8 +306,9 @@ double Space::estimate(const Point& point) const {
     commands *= passes - isSums;
     const bool overlaps = problem.machine.overlapsTransfers && depthOf(id, point.doubled, cut) > 1;
     for (int direction = 0; direction <= isSums; ++direction) {
-      flows[count++] = {commands, bytes * queue / cores + commands * member.setup, bytes * bus,
-                        member.latency, member.role == Role::Output || direction == 1, overlaps};
+      flows[count++] = {
+          commands,       bytes * queue / cores + commands * member.setup, bytes * bus,
+          member.latency, member.role == Role::Output || direction == 1,   overlaps};
       allBytes += bytes;
     }
   }
