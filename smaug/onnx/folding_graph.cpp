@@ -18,6 +18,9 @@ ValueId asTensor(ValueId value) {
 ValueId FoldingGraph::addSequence(Values elements) {
   require(std::ssize(elements) <= kMaxSequence, "a sequence has more than {} tensors",
           kMaxSequence);
+  elementsInSequences_ += std::ssize(elements);
+  require(elementsInSequences_ <= kMaxSequence * kMaxSequence,
+          "the model's sequences have more than {} tensors in all", kMaxSequence * kMaxSequence);
   sequences_.push_back(std::move(elements));
   return kAbsent - static_cast<ValueId>(sequences_.size());
 }

@@ -37,6 +37,7 @@ class FoldingGraph {
   /// One for each input of the graph.
   std::vector<Tensor> given_;
   std::vector<Values> sequences_;
+  int64_t elementsInSequences_ = 0;
 };
 
 }  // namespace smaug::onnx

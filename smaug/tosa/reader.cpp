@@ -119,4 +119,11 @@ Graph readTosa(const std::filesystem::path& path, const LoadOptions& options) {
   });
 }
 
+std::vector<std::string> tosaOperators() {
+  std::set<std::string> names = {"CONST", "CONST_SHAPE"};
+  for (const tosa::format::Op op : tosa::format::EnumValuesOp())
+    if (tosa::ruleFor(op) != nullptr) names.insert(tosa::format::EnumNameOp(op));
+  return {names.begin(), names.end()};
+}
+
 }  // namespace smaug

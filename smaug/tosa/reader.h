@@ -8,4 +8,7 @@ namespace smaug {
 /// error. One message lists every operator, type and extension that is lacking.
 Graph readTosa(const std::filesystem::path& path, const LoadOptions& options = {});
 
+/// The operators that readTosa takes, sorted.
+std::vector<std::string> tosaOperators();
+
 }  // namespace smaug
