@@ -30,7 +30,7 @@ Options checkedOptions(Options options) {
   require(options.fusion || !options.plan.fusion.value_or(false),
           "the plan says `fusion: true`, but fusion is turned off");
   options.fusion = options.plan.fusion.value_or(options.fusion);
-  if (options.strategy != "search") options.chosenStrategy();
+  options.chosenStrategy();  // Refuses an unknown name before any work is done.
   return options;
 }
 

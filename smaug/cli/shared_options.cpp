@@ -91,7 +91,7 @@ Options PlanningOptions::resolve() const {
   require(threads >= 0 && threads <= kMostThreads, "--threads: found {}, expected 0 (all) to {}",
           threads, kMostThreads);
   Options options;
-  if (objective != "cycles") options.objective = parseObjective(objective);
+  options.objective = parseObjective(objective);
   options.strategy = strategy;
   options.fusion = !noFusion;
   if (!precision.empty())

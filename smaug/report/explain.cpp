@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "backends/scratchpad/loops.h"
 #include "smaug/report/nest_view.h"
 #include "smaug/report/text.h"
 
@@ -122,7 +123,7 @@ std::string scratchpadMap(const NestView& view, const ScheduledNest& nest, const
 std::vector<std::string> describeTiling(const Nest& nest, const Tiling& tiling) {
   std::vector<std::string> loops, doubled;
   for (const int axis : tiling.order)
-    if (cutOf(nest, tiling, axis).count() > 1)
+    if (cutsOf(nest, tiling)[axis].count() > 1)
       loops.push_back(fmt::format("{}={}", nest.axes[axis].name, tiling.tile[axis]));
   for (size_t operand = 0; operand < nest.operands.size(); ++operand)
     if (tiling.buffering[operand].depth > 1) doubled.push_back(nest.operands[operand].name);

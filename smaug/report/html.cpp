@@ -2,6 +2,7 @@
 
 #include <numeric>
 
+#include "backends/scratchpad/loops.h"
 #include "smaug/report/nest_view.h"
 #include "smaug/report/page.h"
 #include "smaug/report/text.h"
@@ -56,7 +57,7 @@ std::vector<Commands> recordCommands(const Schedule& schedule, const std::vector
 /// One side of the tile grid: what each tile touches along one dimension of an operand.
 Json gridSide(const Nest& nest, const Tiling& tiling, const Operand& operand, int dim) {
   const Index& index = operand.index[dim];
-  const Cut cut = cutOf(nest, tiling, index.axis);
+  const Cut cut = cutsOf(nest, tiling)[index.axis];
   const Interval taps{0, index.tap < 0 ? 1 : nest.axes[index.tap].extent};
   Json spans = Json::array();
   for (int64_t tile = 0; tile < std::min(cut.count(), kMostTiles); ++tile) {
@@ -79,7 +80,7 @@ Json tileGrid(const Nest& nest, const Tiling& tiling, const NestView& view) {
     for (int dim = 0; dim < each.operand.view.rank(); ++dim) {
       const Index& index = each.operand.index[dim];
       if (index.axis < 0) continue;
-      const bool isCut = cutOf(nest, tiling, index.axis).count() > 1;
+      const bool isCut = cutsOf(nest, tiling)[index.axis].count() > 1;
       const bool isLong = each.operand.view.dims[dim] > 1;
       dims.emplace_back(
           1 + 32 * (each.halo[dim] > 0) + 8 * isCut + 2 * (isLong + (isLong && index.tap >= 0)),

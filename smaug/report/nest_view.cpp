@@ -2,6 +2,8 @@
 
 #include "backends/scratchpad/loops.h"
 
+#include "backends/scratchpad/loops.h"
+
 namespace smaug {
 namespace {
 
@@ -28,7 +30,7 @@ void addTileAndHalo(const Nest& nest, const Tiling& tiling, OperandView& view) {
     const int64_t size =
         index.reach({0, tileOf(index.axis)}, {0, tileOf(index.tap)}, view.operand.view.dims[dim])
             .size();
-    const bool isCut = index.axis >= 0 && cutOf(nest, tiling, index.axis).count() > 1;
+    const bool isCut = index.axis >= 0 && cutsOf(nest, tiling)[index.axis].count() > 1;
     view.tile.push_back(size);
     view.halo.push_back(isCut ? std::max<int64_t>(0, size - index.step * tileOf(index.axis)) : 0);
   }
@@ -41,8 +43,6 @@ double bytesPerElement(const Workload& workload, const View& view) {
 
 }  // namespace
 
-Cut cutOf(const Nest& nest, const Tiling& tiling, int axis) { return cutsOf(nest, tiling)[axis]; }
-
 NestView viewNest(const Schedule& schedule, const Timing& timing, int index) {
   const Nest& nest = schedule.workload->nests[index];
   const ScheduledNest& scheduled = schedule.nests[index];
@@ -53,7 +53,7 @@ NestView viewNest(const Schedule& schedule, const Timing& timing, int index) {
   double points = 1;
   for (const int axis : tiling.order) {
     view.loops.push_back(
-        {nest.axes[axis], cutOf(nest, tiling, axis), axis == tiling.splitAxis ? tiling.cores : 1});
+        {nest.axes[axis], cutsOf(nest, tiling)[axis], axis == tiling.splitAxis ? tiling.cores : 1});
     points *= static_cast<double>(nest.axes[axis].extent);
   }
   for (int position = 0; position < std::ssize(nest.operands); ++position) {
@@ -62,6 +62,7 @@ NestView viewNest(const Schedule& schedule, const Timing& timing, int index) {
     const bool isTiled = operand.placement.kind == Placement::Kind::Tiles;
     operand.scratchpadBytes =
         operand.placement.bytes * (isTiled ? tiling.buffering[position].depth : 1);
+    if (operand.placement.kind == Placement::Kind::Overlay) operand.scratchpadBytes = 0;
     operand.buffering = bufferingInWords(nest, scheduled, position);
     operand.dramBytes = timing.operandBytes[index][position];
     if (operand.dramBytes > 0) {

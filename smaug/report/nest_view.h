@@ -39,7 +39,4 @@ struct NestView {
 
 NestView viewNest(const Schedule& schedule, const Timing& timing, int index);
 
-/// The tiles of one axis.
-Cut cutOf(const Nest& nest, const Tiling& tiling, int axis);
-
 }  // namespace smaug
