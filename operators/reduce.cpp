@@ -150,7 +150,9 @@ void updateExponentialSums(const Geometry& geometry, const Tile& tile, SumForm f
   std::copy_n(peak, rows, earlier);
   foldBlock(Reduction::Max, geometry.totals(peak, x), x);
   if (!tile.first) {
-    for (int64_t i = 0; i < rows; ++i) sum[i] *= math::exp(earlier[i] - peak[i]);
+    vectorised([=] {
+      for (int64_t i = 0; i < rows; ++i) sum[i] *= math::exp(earlier[i] - peak[i]);
+    });
   }
   foldBlock(Reduction::SumOfExponentials, geometry.totals(sum, x), x, tile.operands[1].data);
   if (!geometry.isLast(tile)) return;

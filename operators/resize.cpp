@@ -1,11 +1,9 @@
 #include <cmath>
 
-#include "operators/arithmetic.h"
-#include "operators/kernels/lanes.h"
 #include "operators/operands.h"
+#include "operators/resample.h"
 
-// Resize works on one dimension at a time: it gathers the neighbours of each new position, and
-// weighs them. Positions and weights are constants.
+// Resize filters one dimension at a time.
 namespace smaug {
 namespace {
 
@@ -121,28 +119,17 @@ View resampleAlong(Lowering& lowering, const View& x, int dim, const Sampling& s
     dims[dim] = sampling.out;
     return lowering.reshape(repeated, dims);
   }
-  const auto table = [&](DType dtype, std::function<double(int64_t)> entry) {
-    return alongDim(tabulate(lowering, sampling.out, dtype, std::move(entry)), dim, x.rank());
-  };
   require(sampling.taps() <= kMaxTaps,
           "antialiasing would weigh {} neighbours, but at most {} are possible", sampling.taps(),
           kMaxTaps);
-  const DType lanes = laneOf(x.dtype);
-  View y;
-  for (int64_t tap = 0; tap < sampling.taps(); ++tap) {
-    const View neighbours =
-        lowering.gather(x, dim, table(indexType(sampling.in), [=](int64_t i) {
-                          return std::clamp(sampling.neighbour(i, tap), 0., sampling.in - 1.);
-                        }));
-    if (sampling.mode == Mode::Nearest) {
-      y = neighbours;
-      break;
-    }
-    const View weights = table(lanes, [=](int64_t i) { return sampling.weight(i, tap); });
-    y = tap == 0 ? lowering.map(multiplication(lanes), {neighbours, weights}, x.dtype)
-                 : lowering.map(multiplyAdd(lanes), {neighbours, weights, y}, x.dtype);
-  }
+  Filter filter{sampling.out, int64_t(sampling.taps()),
+                std::bind_front(&Sampling::neighbour, sampling)};
+  if (sampling.mode != Mode::Nearest) filter.weight = std::bind_front(&Sampling::weight, sampling);
+  const View y = resample(lowering, x, dim, filter, x.dtype);
   if (sampling.coordinates != Coordinates::Crop) return y;
+  const auto table = [&](DType dtype, std::function<double(int64_t)> entry) {
+    return alongDim(tabulate(lowering, sampling.out, dtype, std::move(entry)), dim, x.rank());
+  };
   const View inside =
       table(DType::Bool, [=](int64_t i) { return sampling.holds(sampling.source(i)); });
   const double outside = lowering.attributes.real("extrapolation_value", 0);

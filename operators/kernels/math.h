@@ -5,8 +5,9 @@
 #include <cstdint>
 #include <limits>
 
-/// Elementary functions that vectorise: the fp32 versions have no branch and no library call, and
-/// give the same bits on every CPU. Their relative error is below 1e-6. NaN passes through.
+/// Elementary functions that vectorise: the fp32 versions have no branch, and give the same bits on
+/// every CPU. Call them from code that is compiled for fused multiply-adds, such as `vectorised`
+/// gives. Their relative error is below 1e-6. NaN passes through.
 namespace smaug::math {
 namespace detail {
 
@@ -20,25 +21,27 @@ inline float polynomial(float x, float c0, Rest... rest) {
   if constexpr (sizeof...(rest) == 0) {
     return c0;
   } else {
-    return c0 + x * polynomial(x, rest...);
+    return std::fma(x, polynomial(x, rest...), c0);
   }
 }
 
-inline float powerOfTwo(int32_t n) { return std::bit_cast<float>(uint32_t(n + 127) << 23); }
+/// Zero for -127.
+inline float powerOfTwo(uint32_t n) { return std::bit_cast<float>((n + 127) << 23); }
 
 /// e^x = 2^exponent x (1 + fraction)
 struct Exponential {
-  int32_t exponent;
+  /// Only its low nine bits count.
+  uint32_t exponent;
   float fraction;
 };
 
 inline Exponential splitExponential(float x) {
   constexpr float kRounder = 0x1.8p23f;  // adding it leaves the nearest integer in the low bits
-  const float shifted = x * 1.44269504f + kRounder;
+  const float shifted = std::fma(x, 1.44269504f, kRounder);
   const float n = shifted - kRounder;
-  const float r = x - n * kLn2High - n * kLn2Low;
-  const float series = polynomial(r, 1.f / 2, 1.f / 6, 1.f / 24, 1.f / 120, 1.f / 720, 1.f / 5040);
-  return {int32_t(std::bit_cast<uint32_t>(shifted) << 16) >> 16, r + r * r * series};
+  const float r = std::fma(n, -kLn2Low, std::fma(n, -kLn2High, x));
+  return {std::bit_cast<uint32_t>(shifted),
+          r * polynomial(r, 1.f, 1.f / 2, 1.f / 6, 1.f / 24, 1.f / 120, 1.f / 720, 1.f / 5040)};
 }
 
 }  // namespace detail
@@ -60,12 +63,10 @@ inline T clamp(T x, T low, T high) {
   return x > high ? high : x;
 }
 
-/// Results too small to be normal numbers are zero.
+/// Results below 2e-38 are zero.
 inline float exp(float x) {
-  constexpr float kLeast = -87.3f;
-  const auto [n, fraction] = detail::splitExponential(clamp(x, kLeast, 89.f));
-  const float y = (1 + fraction) * detail::powerOfTwo(n >> 1) * detail::powerOfTwo(n - (n >> 1));
-  return x < kLeast ? 0 : y;
+  const auto [n, fraction] = detail::splitExponential(clamp(x, -87.3f, 89.f));
+  return std::fma(fraction, 2.f, 2.f) * detail::powerOfTwo(n - 1);
 }
 
 /// e^x - 1, for x up to 88.

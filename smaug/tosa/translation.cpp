@@ -85,10 +85,9 @@ int64_t Translation::axis() const {
 }
 
 bool Translation::ignoresNan(format::NanMode mode) const {
-  if (!isFloat(dtype())) return false;
   require(mode == format::NanMode::Propagate || mode == format::NanMode::Ignore,
           "nan_mode must be PROPAGATE or IGNORE");
-  return mode == format::NanMode::Ignore;
+  return isFloat(dtype()) && mode == format::NanMode::Ignore;
 }
 
 Dims Translation::integers(int input, std::string_view name, int64_t count) const {

@@ -31,7 +31,7 @@ class Translation {
   }
   /// The attribute `axis`, which TOSA never counts from the end.
   int64_t axis() const;
-  /// False for integers, whatever the mode.
+  /// False for integers, though they too need a valid mode.
   bool ignoresNan(format::NanMode mode) const;
 
   /// The values of a constant input, which must number `count`.

@@ -38,7 +38,9 @@ class Draw:
         if bounds is None and dtype != "bool":
             high = 2 ** (BITS[dtype] - 1) - 1
             bounds = (-high if dtype == "int4" else -high - 1, high)
-        return Given(dtype, self.rng.integers(*(bounds or (0, 1)), shape, endpoint=True), is_constant)
+        return Given(
+            dtype, self.rng.integers(*(bounds or (0, 1)), shape, endpoint=True), is_constant
+        )
 
     def with_nans(self, dtype, shape):
         tensor = self.tensor(dtype, shape)
@@ -131,7 +133,9 @@ def pool(op, draw, dtype, accumulator=None):
     else:
         inputs = [draw.tensor(dtype, shape), draw.zero_point(dtype), draw.zero_point(dtype)]
         own = {"acc_type": accumulator}
-    return Operation(op, inputs, dtype, [batch, *outputs, channels], attributes | own | {"kernel": kernel})
+    return Operation(
+        op, inputs, dtype, [batch, *outputs, channels], attributes | own | {"kernel": kernel}
+    )
 
 
 def convolution(op, draw, dtype, weights, accumulator, kernel=None):
@@ -140,7 +144,9 @@ def convolution(op, draw, dtype, weights, accumulator, kernel=None):
     if op == "TRANSPOSE_CONV2D":
         sizes, strides = draw.ints(3, 7, 2), draw.ints(1, 3, 2)
         pads = [draw.int(1 - kernel[i // 2], 2) for i in range(4)]
-        outputs = [(sizes[i] - 1) * strides[i] + sum(pads[2 * i : 2 * i + 2]) + kernel[i] for i in (0, 1)]
+        outputs = [
+            (sizes[i] - 1) * strides[i] + sum(pads[2 * i : 2 * i + 2]) + kernel[i] for i in (0, 1)
+        ]
         attributes = {"out_pad": pads, "stride": strides}
     else:
         dilation = draw.ints(1, 2, len(kernel))
@@ -216,14 +222,18 @@ def clamp(draw, dtype):
     x = draw.with_nans(dtype, draw.shape(2))
     bounds = draw.tensor(dtype, [2]).values
     low, high = (list(bounds[i].tobytes()) for i in np.argsort(as_saved(bounds)))
-    return Operation("CLAMP", [x], dtype, x.shape, {"min_val": low, "max_val": high, **draw.nan_mode()})
+    return Operation(
+        "CLAMP", [x], dtype, x.shape, {"min_val": low, "max_val": high, **draw.nan_mode()}
+    )
 
 
 def table(draw, dtype):
     x = draw.tensor(dtype, draw.shape(2))
     if dtype == "int8":
         return Operation("TABLE", [x, draw.tensor(dtype, [256], None, True)], dtype, x.shape)
-    return Operation("TABLE", [x, draw.tensor(dtype, [513], (-16000, 16000), True)], "int32", x.shape)
+    return Operation(
+        "TABLE", [x, draw.tensor(dtype, [513], (-16000, 16000), True)], "int32", x.shape
+    )
 
 
 def cast(draw, dtype, result):
@@ -241,7 +251,9 @@ def reduce(op, draw, dtype):
     if op in ("REDUCE_MAX", "REDUCE_MIN"):
         x, attributes = draw.with_nans(dtype, shape), attributes | draw.nan_mode()
     else:
-        x = draw.tensor(dtype, shape, {"int32": (-(2**24), 2**24), "bool": None}.get(dtype, (0.9, 1.1)))
+        x = draw.tensor(
+            dtype, shape, {"int32": (-(2**24), 2**24), "bool": None}.get(dtype, (0.9, 1.1))
+        )
     shape[attributes["axis"]] = 1
     return Operation(op, [x], dtype, shape, attributes)
 
@@ -334,7 +346,9 @@ for _op in ("CONV2D", "CONV3D", "DEPTHWISE_CONV2D", "TRANSPOSE_CONV2D"):
 _add("fully_connected", fully_connected, _PRODUCTS)
 _add("matmul", matmul, [("int8", "int32"), ("int16", "int48"), *_FLOAT_SUMS])
 _add("max_pool2d", partial(pool, "MAX_POOL2D"), NARROW)
-_add("avg_pool2d", partial(pool, "AVG_POOL2D"), [("int8", "int32"), ("int16", "int32"), *_FLOAT_SUMS])
+_add(
+    "avg_pool2d", partial(pool, "AVG_POOL2D"), [("int8", "int32"), ("int16", "int32"), *_FLOAT_SUMS]
+)
 
 _HALF_RANGE = (-(2**30), 2**30 - 1)
 for _ops, _types, _bounds in [
@@ -363,7 +377,13 @@ for _ops, _types in [
 ]:
     for _op in _ops.split():
         _add(_op, partial(reduce, _op), _types)
-for _make, _types in [(negate, NUMBERS), (clamp, NARROW), (table, NARROW[:2]), (gather, NUMBERS), (scatter, NUMBERS)]:
+for _make, _types in [
+    (negate, NUMBERS),
+    (clamp, NARROW),
+    (table, NARROW[:2]),
+    (gather, NUMBERS),
+    (scatter, NUMBERS),
+]:
     _add(_make.__name__, _make, _types)
 _add("mul", multiply, [*((dtype, 0) for dtype in NUMBERS), ("int32", 32), ("int32", 45)])
 _add("resize", resize, [(dtype, mode) for dtype in NARROW for mode in ("nearest", "bilinear")])
@@ -374,4 +394,6 @@ _ROUNDINGS = ("single_round", "double_round", "scale16")
 _add("rescale", rescale, [(a, b, how) for a in INTEGERS for b in INTEGERS for how in _ROUNDINGS])
 _add("rescale", rescale, [("int48", b, "scale16") for b in INTEGERS])
 for _side in ("from-unsigned", "to-unsigned"):
-    _add("rescale", rescale, [(a, b, "single_round", _side) for a in NARROW[:2] for b in NARROW[:2]])
+    _add(
+        "rescale", rescale, [(a, b, "single_round", _side) for a in NARROW[:2] for b in NARROW[:2]]
+    )

@@ -5,12 +5,20 @@ import os
 import numpy as np
 import pytest
 from random_operations import ALL, KINDS, Draw, generate
-from tosa_graphs import FLOATS, NUMPY_TYPES, Given, Operation, as_saved, run_reference, serialize, write_case
+from tosa_graphs import (
+    FLOATS,
+    NUMPY_TYPES,
+    Given,
+    as_saved,
+    run_reference,
+    serialize,
+    write_case,
+)
 
 SEED = int(os.environ.get("SMAUG_TEST_SEED", "0"))
 MACHINES = {
-    "edge": ["--backend", "reference"],#TMP
-    #TMP"tiny": ["--set", "scratchpads.main.size=512", "--set", "array.rows=3", "--set", "array.cols=5"],
+    "edge": ["--backend", "reference"],  # TMP
+    # TMP"tiny": ["--set", "scratchpads.main.size=512", "--set", "array.rows=3", "--set", "array.cols=5"],
 }
 # As shares of the largest expected magnitude: one rounding of each 16-bit type.
 TOLERANCES = {"fp32": 1e-5, "fp16": 2**-11 + 1e-5, "bf16": 2**-8 + 1e-5}
@@ -66,9 +74,14 @@ def changed_setting(draw, key, value):
     if isinstance(value, list):
         value = list(value)
         at = draw.int(0, len(value) - 1)
-        value[at] = draw.int(0, 255) if key.endswith("_val") else draw.pick(-3, -1, 0, value[at] + 1, 4)
+        value[at] = (
+            draw.int(0, 255) if key.endswith("_val") else draw.pick(-3, -1, 0, value[at] + 1, 4)
+        )
         return value[1:] if draw.int(0, 9) == 0 and not key.endswith("_val") else value
-    choices = {"acc_type": ("int32", "int48", *FLOATS), "rounding_mode": ("double_round", "unknown")}
+    choices = {
+        "acc_type": ("int32", "int48", *FLOATS),
+        "rounding_mode": ("double_round", "unknown"),
+    }
     return draw.pick(*choices.get(key, ("unknown",)))
 
 
@@ -76,7 +89,9 @@ def damage(draw, operation):
     """Changes one thing at random. The result may or may not be an error."""
     at = draw.int(0, len(operation.inputs) - 1)
     operand = operation.inputs[at]
-    how = draw.pick("type", "shape", "count", "input type", *["input shape", "value", "setting"] * 3)
+    how = draw.pick(
+        "type", "shape", "count", "input type", *["input shape", "value", "setting"] * 3
+    )
     if how == "type":
         operation.dtype = draw.pick(*ALL)
     elif how == "count":
@@ -84,8 +99,14 @@ def damage(draw, operation):
     elif how == "input type" and operand.dtype != "shape":
         operation.inputs[at] = draw.tensor(draw.pick(*ALL), operand.shape, (0, 0), operand.constant)
     elif how == "input shape":
-        shape = [operand.values.size + 1] if operand.dtype == "shape" else changed_shape(draw, operand.shape)
-        operation.inputs[at] = Given(operand.dtype, np.resize(operand.values, shape), operand.constant)
+        shape = (
+            [operand.values.size + 1]
+            if operand.dtype == "shape"
+            else changed_shape(draw, operand.shape)
+        )
+        operation.inputs[at] = Given(
+            operand.dtype, np.resize(operand.values, shape), operand.constant
+        )
     elif how == "value" and operand.constant and operand.values.size:
         at = draw.int(0, operand.values.size - 1)
         operand.values.flat[at] = draw.pick(-1, 0, 3, 100)
