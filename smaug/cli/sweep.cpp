@@ -16,7 +16,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// Holds the table when the user names no file for it.
+/// Holds the table when the user names no regular file for it.
 class TemporaryFolder {
  public:
   TemporaryFolder() : path_(fs::temp_directory_path() / "smaug-XXXXXX") {
@@ -122,8 +122,9 @@ int sweepCommand(const Arguments& arguments) {
   const Sweep sweep(std::move(spec));
 
   std::optional<TemporaryFolder> folder;
+  const bool isStream = out == "-" || fs::is_character_file(out) || fs::is_fifo(out);
   const fs::path path =
-      out.empty() || out == "-" ? folder.emplace().path() / "sweep.csv" : fs::path(out);
+      out.empty() || isStream ? folder.emplace().path() / "sweep.csv" : fs::path(out);
   SweepTable table(sweep, ranking, path, overwrite);
   if (table.rows() > 0)
     note(fmt::format("{} has {} of the {} designs already", out, withCommas(table.rows()),
@@ -131,8 +132,8 @@ int sweepCommand(const Arguments& arguments) {
   runWithProgress(table);
 
   const SweepSummary summary(table);
+  if (isStream) writeFile(out, [&](std::ostream& copy) { copy << std::ifstream(path).rdbuf(); });
   if (!html.empty()) writeFile(html, [&](std::ostream& page) { writeHtml(page, summary.page()); });
-  if (out == "-") std::cout << std::ifstream(path).rdbuf();
   (out == "-" || html == "-" ? std::cerr : std::cout) << summary.text();
   return 0;
 }

@@ -27,11 +27,17 @@ std::vector<Array> outputsOf(Compute compute) {
   return toArrays(outputs);
 }
 
-template <class Write>
-std::string textOf(Write write) {
-  std::ostringstream out;
-  write(out);
-  return out.str();
+/// As JSON, as CSV, as a table and as a table of all layers. Names need not be valid UTF-8.
+std::vector<nb::bytes> reportTexts(const Simulator& simulator) {
+  const Report& report = simulator.report();
+  std::ostringstream json, csv;
+  writeJson(json, report);
+  writeCsv(csv, report);
+  std::vector<nb::bytes> texts;
+  for (const std::string& text :
+       {json.str(), csv.str(), formatTable(report), formatTable(report, {.allLayers = true})})
+    texts.emplace_back(text.data(), text.size());
+  return texts;
 }
 
 void bindHardware(nb::module_& module) {
@@ -48,17 +54,7 @@ void bindHardware(nb::module_& module) {
   module.def("presets", Hardware::presets);
 }
 
-void bindReport(nb::module_& module) {
-  nb::class_<Report>(module, "Report")
-      .def("to_json",
-           [](const Report& report) {
-             return textOf([&](std::ostream& out) { writeJson(out, report); });
-           })
-      .def("to_csv",
-           [](const Report& report) {
-             return textOf([&](std::ostream& out) { writeCsv(out, report); });
-           })
-      .def("to_table", [](const Report& report, bool all) { return formatTable(report, {all}); });
+void bindResultKeys(nb::module_& module) {
   module.def("result_keys", [] {
     std::vector<std::array<std::string_view, 3>> keys;
     for (const ResultKey& key : totalKeys()) keys.push_back({key.name, key.unit, key.definition});
@@ -105,7 +101,7 @@ void bindViews(nb::class_<Simulator>& simulator) {
 
 void bindSimulators(nb::module_& module) {
   bindHardware(module);
-  bindReport(module);
+  bindResultKeys(module);
 
   nb::class_<Network>(module, "Network")
       .def(
@@ -124,7 +120,7 @@ void bindSimulators(nb::module_& module) {
   nb::class_<Simulator> simulators(module, "Simulator");
   bindViews(simulators);
   simulators.def(nb::init<Network, const Hardware&>(), nb::call_guard<LongCall>())
-      .def("report", &Simulator::report, nb::rv_policy::copy)
+      .def("report", reportTexts)
       .def("plan", [](const Simulator& simulator) { return simulator.schedule().plan(); })
       .def("reset", &Simulator::reset)
       .def("has_branches", [](const Simulator& self) { return self.network().hasBranches(); })

@@ -15,6 +15,7 @@ namespace {
 
 constexpr int64_t kMaxRangeValues = 1'000'000;
 constexpr int64_t kMaxGridSize = int64_t{1} << 62;
+constexpr double kMaxRangeEnd = 1e14;
 
 /// `bytes` in the largest unit that divides it.
 std::string sizeText(int64_t bytes) {
@@ -32,6 +33,8 @@ void appendRange(std::vector<std::string>& values, const std::string& range) {
   const double from = parseNumber(parts[0]), to = parseNumber(parts[1]);
   const double step = parseNumber(stepText.substr(multiplies ? 1 : 0));
   require(from <= to, "it ends before it starts");
+  require(std::max(-from, to) <= kMaxRangeEnd, "its ends must lie within {:g} of zero",
+          kMaxRangeEnd);
   require(multiplies ? step > 1 && from > 0 : step > 0, "its values do not grow");
   const bool hasUnit = std::isalpha(static_cast<uint8_t>(parts[0].back())) != 0;
 

@@ -20,7 +20,7 @@ struct SweepModel {
 
 struct SweepSpec {
   std::vector<SweepModel> models;
-  Hardware hardware;
+  Hardware hardware = Hardware();
   Options options;
   /// Their keys are hardware keys, `dim.NAME`, `precision`, `objective`, `strategy` and `fusion`.
   std::vector<Variable> variables;

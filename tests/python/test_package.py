@@ -130,6 +130,13 @@ def test_hardware_is_a_value():
     assert smaug.Hardware(base, dict(base)) == base
 
 
+def test_models_and_reports_can_go_to_other_processes():
+    model = pickle.loads(pickle.dumps(smaug.load("minerva").with_dims({"batch": 3})))
+    assert model.outputs[0].shape == (3, 10)
+    report = smaug.Simulator(model).report
+    assert pickle.loads(pickle.dumps(report)).to_json() == report.to_json()
+
+
 def test_displays_keep_names_as_text():
     with smaug.Graph("<b>") as graph:
         smaug.nn.relu(smaug.Tensor([1, 64], data_layout=smaug.NC), name="<script>")

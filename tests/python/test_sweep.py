@@ -107,6 +107,7 @@ def test_standard_output_carries_only_the_table(smaug_command, tmp_path):
     done = smaug_command("sweep", "lenet5", *GRID, "--out=-", "--html", tmp_path / "front.html")
     assert len(rows_of(done.stdout)) == 6
     assert "Pareto front" in done.stderr
+    assert smaug_command("sweep", "lenet5", *GRID, "--out", os.devnull).stdout == done.stderr
     assert "scratchpads.main.size" in (tmp_path / "front.html").read_text()
 
 

@@ -83,10 +83,12 @@ def sweep(
     engine = space.sweep(
         [(_label(model, at), functools.partial(as_model, model)) for at, model in enumerate(listed)]
     )
+    if html and not os.path.isdir(os.path.dirname(os.path.abspath(html))):
+        raise _core.InputError(f"{html}: its folder does not exist")
     shown = sys.stderr.isatty() or "ipykernel" in sys.modules if progress is None else progress
 
     with tempfile.TemporaryDirectory(prefix="smaug-") as folder:
-        path = os.fspath(out or os.path.join(folder, "sweep.csv"))
+        path = os.path.abspath(out or os.path.join(folder, "sweep.csv"))
         with (
             closing(_core.SweepTable(engine, ranking, path, overwrite)) as table,
             tqdm(

@@ -3,7 +3,7 @@
 import html
 import json
 import os
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any, Self
 
 from smaug import _core
@@ -54,6 +54,9 @@ class Hardware:
     def keys(self) -> list[str]:
         """Every key that can be set or varied."""
         return self._native.keys()
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.keys())
 
     def __getitem__(self, key: str) -> Any:
         """The value of a key: a number, a truth value or a word."""

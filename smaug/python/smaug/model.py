@@ -1,7 +1,7 @@
 """Networks, read from files or built in."""
 
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from smaug import _core
@@ -28,18 +28,29 @@ class Node(NamedTuple):
     outputs: list[TensorInfo]
 
 
-class Model:
-    """A network with all its shapes known. `load` and `Graph.model` make one."""
+class _Recipe(NamedTuple):
+    """The arguments of `load`."""
 
-    def __init__(
-        self,
-        native: _core.Graph,
-        inputs: list[tuple[str, Array]] | None = None,
-        reload: "Callable[[Mapping[str, int]], Model] | None" = None,
-    ) -> None:
+    source: str
+    params: str
+    dims: dict[str, int]
+    inputs: list[tuple[str, Array]]
+    litert_rounding: bool
+
+    def load(self) -> "Model":
+        return Model(_core.load(*self), self)
+
+
+class Model:
+    """A network with all its shapes known. `load` and `Graph.model` make one.
+
+    A loaded model is pickled as its file's name and options.
+    """
+
+    def __init__(self, native: _core.Graph, recipe: _Recipe | None = None) -> None:
         self._native = native
-        self._inputs = inputs or []
-        self._reload = reload
+        self._recipe = recipe
+        self._given = recipe.inputs if recipe else []
 
     @property
     def name(self) -> str:
@@ -64,9 +75,9 @@ class Model:
         """The same model, loaded with other sizes for these symbolic dimensions."""
         if not dims:
             return self
-        if self._reload is None:
+        if self._recipe is None:
             raise _core.InputError(f"'{self.name}' has no symbolic dimension '{next(iter(dims))}'")
-        return self._reload(dims)
+        return self._recipe._replace(dims={**self._recipe.dims, **dims}).load()
 
     def default_inputs(self) -> list[Array]:
         """For each input: its stored values, else seeded random ones."""
@@ -81,7 +92,12 @@ class Model:
         return self._native.to_dot()
 
     def _network(self, options: _core.Options) -> _core.Network:
-        return _core.Network(self._native, options, self._inputs)
+        return _core.Network(self._native, options, self._given)
+
+    def __reduce__(self) -> tuple[object, tuple[_Recipe]]:
+        if self._recipe is None:
+            raise TypeError("a model that was built in Python cannot be pickled: save and load it")
+        return _Recipe.load, (self._recipe,)
 
     def __repr__(self) -> str:
         inputs, outputs = (", ".join(map(str, side)) for side in (self.inputs, self.outputs))
@@ -106,15 +122,8 @@ def load(
         inputs: For a model whose shapes or branches depend on its inputs.
         litert_rounding: Round TFLite's fully connected layers as LiteRT 1.3 and later do.
     """
-    arrays, sizes = named_arrays(inputs), dict(dims or {})
-
-    def read(other: Mapping[str, int]) -> Model:
-        graph = _core.load(
-            os.fspath(source), os.fspath(params or ""), {**sizes, **other}, arrays, litert_rounding
-        )
-        return Model(graph, arrays, lambda more: read({**other, **more}))
-
-    return read({})
+    paths = os.fspath(source), os.fspath(params or "")
+    return _Recipe(*paths, dict(dims or {}), named_arrays(inputs), litert_rounding).load()
 
 
 def built_in_networks() -> list[str]:

@@ -33,8 +33,9 @@ class Report:
         layers: For each layer its `name`, `op`, `nodes`, figures and `plan`.
     """
 
-    def __init__(self, native: _core.Report) -> None:
-        self._native = native
+    def __init__(self, simulator: _core.Simulator) -> None:
+        texts = (text.decode(errors="backslashreplace") for text in simulator.report())
+        self._json, self._csv, self._table, self._full_table = texts
         results = self.to_dict()
         self.model: str = results["model"]
         self.hardware: dict[str, Any] = results["hardware"]
@@ -43,11 +44,11 @@ class Report:
 
     def to_json(self) -> str:
         """As `smaug run --json` writes it."""
-        return self._native.to_json()
+        return self._json
 
     def to_csv(self) -> str:
         """As `smaug run --csv` writes it."""
-        return self._native.to_csv()
+        return self._csv
 
     def to_dict(self) -> dict[str, Any]:
         return dict(json.loads(self.to_json()))
@@ -65,7 +66,7 @@ class Report:
 
     def table(self, *, all_layers: bool = False) -> str:
         """As `smaug run` prints it. Without `all_layers`, a large network shows its costliest."""
-        return self._native.to_table(all_layers)
+        return self._full_table if all_layers else self._table
 
     def __repr__(self) -> str:
         return self.table()

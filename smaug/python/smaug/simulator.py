@@ -81,7 +81,7 @@ class Simulator:
     def report(self) -> Report:
         """Cycles, traffic and energy, for the branches that the last run took."""
         with self._lock:
-            self._report = self._report or Report(self._timed().report())
+            self._report = self._report or Report(self._timed())
             return self._report
 
     @property
@@ -100,7 +100,7 @@ class Simulator:
                 have their stored values, else seeded random ones.
             verify: Also run the reference backend; raise `VerificationError` if a layer differs.
         """
-        arrays = named_arrays(inputs) or self.model._inputs
+        arrays = named_arrays(inputs) or self.model._given
         with self._lock:
             if self._native is None and not verify:
                 outputs = self._network.run_reference(arrays)
