@@ -7,7 +7,7 @@ namespace {
 using namespace smaug;
 
 EngineWork work(const proto::Array& array, const MatrixShape& shape) {
-  const int64_t down = reductionFolds(array, shape, array.rows());
+  const int64_t down = reductionFolds(shape, array.rows());
   const int64_t across = columnFolds(array, shape.groups, shape.n);
   return {.steps = 1.0 * bitsOf(shape.inputType) * down * across * shape.m,
           .inputPasses = ceilDiv(shape.n, array.cols()),

@@ -32,6 +32,7 @@ class NestPlan:
     Attributes:
         tile: The tile size along each axis.
         first_tile: The size of an axis's first tile, if that differs.
+        last_tile: The most that its last tile may take, if that is more than the others.
         order: The loops, outermost first. Axes that are not named go outside these.
         split_axis: The parallel axis that is shared out over `cores` cores.
         keep: The operands whose whole tensors enter the scratchpad here and stay.
@@ -41,6 +42,7 @@ class NestPlan:
     name: str
     tile: dict[str, int] = field(default_factory=dict)
     first_tile: dict[str, int] = field(default_factory=dict)
+    last_tile: dict[str, int] = field(default_factory=dict)
     order: list[str] = field(default_factory=list)
     split_axis: str | None = None
     cores: int | None = None

@@ -48,6 +48,7 @@ class Tiling:
         order: The loops, outermost first. Axes that are not named go outside these.
         buffering: By operand.
         first_tile: The size of an axis's first tile, if that differs.
+        last_tile: The most that its last tile may take, if that is more than the others.
         split_axis: The parallel axis that is shared out over `cores` cores.
     """
 
@@ -55,6 +56,7 @@ class Tiling:
     order: list[str] = field(default_factory=list)
     buffering: dict[str, Buffering] = field(default_factory=dict)
     first_tile: dict[str, int] = field(default_factory=dict)
+    last_tile: dict[str, int] = field(default_factory=dict)
     split_axis: str | None = None
     cores: int = 1
 
@@ -104,7 +106,11 @@ class TilingProblem:
     def _to_native(self, tiling: Tiling) -> _core.Tiling:
         axes, operands = [axis.name for axis in self.axes], [item.name for item in self.operands]
         split = [] if tiling.split_axis is None else [tiling.split_axis]
-        self._require_known("axis", [*tiling.tile, *tiling.first_tile, *tiling.order, *split], axes)
+        self._require_known(
+            "axis",
+            [*tiling.tile, *tiling.first_tile, *tiling.last_tile, *tiling.order, *split],
+            axes,
+        )
         self._require_known("operand", tiling.buffering, operands)
 
         def sizes(chosen: Mapping[str, int]) -> list[int]:
@@ -114,6 +120,7 @@ class TilingProblem:
         return _core.Tiling(
             sizes(tiling.tile),
             sizes(tiling.tile | tiling.first_tile) if tiling.first_tile else [],
+            sizes(tiling.tile | tiling.last_tile) if tiling.last_tile else [],
             [axes.index(name) for name in order],
             axes.index(split[0]) if split else -1,
             tiling.cores,
@@ -130,6 +137,7 @@ class TilingProblem:
                 for operand, chosen in zip(self.operands, native.buffering, strict=True)
             },
             dict(zip(axes, native.first_tile, strict=False)),
+            dict(zip(axes, native.last_tile, strict=False)),
             axes[native.split_axis] if native.split_axis >= 0 else None,
             native.cores,
         )
