@@ -11,6 +11,7 @@ MemorySystem::MemorySystem(const proto::Hardware& hardware)
       cache_(hardware.cache()),
       host_(hardware.host()),
       dram_(hardware.dram()),
+      burstBytes_(hardware.dram().burst_bytes()),
       cyclesPerNs_(hardware.clock_mhz() / 1000),
       dramLatencyCycles_(hardware.dram().latency_ns() * cyclesPerNs_),
       dramBytesPerCycle_(hardware.dram().gbps() * hardware.dram().efficiency() / cyclesPerNs_) {}
@@ -28,8 +29,8 @@ double MemorySystem::hitShare(const Transfer& transfer, const Pattern& pattern) 
   };
   const bool isWarm = cache_.starts_with() == proto::Cache::everything ||
                       (cache_.starts_with() == proto::Cache::activations && !transfer.isWeight);
-  // Neighbouring tiles visit a line too, if the runs are shorter than it.
-  const int64_t shared = std::min(pattern.strideBytes, host_.line_bytes());
+  // A line is one burst. Neighbouring tiles visit it too, if the runs are shorter than it.
+  const int64_t shared = std::min(pattern.strideBytes, burstBytes_);
   const double visits =
       transfer.reuse.passes *
       std::max(1.0, static_cast<double>(shared) / static_cast<double>(pattern.runBytes));

@@ -22,6 +22,7 @@ class MemorySystem {
   const proto::Cache& cache_;
   const proto::Host& host_;
   Dram dram_;
+  int64_t burstBytes_;
   double cyclesPerNs_, dramLatencyCycles_, dramBytesPerCycle_;
 };
 

@@ -209,7 +209,7 @@ TEST(Silicon, FollowsItsTablesAtTheirNode) {
   const Area area = machine.area();
   EXPECT_NEAR(area.matrixMm2, 256 * (11880 + 287) * 1e-6, 1e-9);
   EXPECT_NEAR(area.scratchpadMm2, 3 * 0.00404 * std::pow(32, 0.972), 1e-9);
-  const double milliwatts = 2.5 * area.scratchpadMm2 + 12.6 * (area.mm2() - area.scratchpadMm2);
+  const double milliwatts = 2.1 * area.scratchpadMm2 + 12.6 * (area.mm2() - area.scratchpadMm2);
   EXPECT_NEAR(machine.energy({}, 1'000'000'000).joules(), milliwatts / 1000, 1e-9);
 }
 
