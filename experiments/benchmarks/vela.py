@@ -7,7 +7,8 @@ NPU also has a small buffer of its own for sums and input blocks, which Vela doe
 
 Vela compresses weights and we do not. "Uncompressed" adds the bytes that compression saves, once,
 to Vela's traffic. That is exact where it reads each weight once, and too low where it reads some
-again. The traffic of either tool is its own estimate.
+again. For small filters the encoding is the larger, so the figure falls. The traffic of either
+tool is its own estimate.
 """
 
 import csv

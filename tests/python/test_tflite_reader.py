@@ -157,11 +157,11 @@ def test_sparse_weights_move_their_stored_bytes_and_indices(total):
     buffer = model.model.buffers[weights.buffer]
     stored = len(buffer.data) + level.arraySegments.values.nbytes + level.arrayIndices.values.nbytes
     sparse = total(model)
-    weights.sparsity, buffer.data = None, np.ones(33 * 256, np.uint8)
+    weights.sparsity, buffer.data = None, np.ones(96 * 256, np.uint8)
     dense = total(model)
-    assert stored < 33 * 256 // 2
+    assert stored < 96 * 256 // 2
     saved = dense["dram_read_bytes"] - sparse["dram_read_bytes"]
-    assert saved == pytest.approx(33 * 256 - stored, abs=dense["tiles"])
+    assert saved == pytest.approx(96 * 256 - stored, abs=dense["tiles"])
 
 
 def test_sparse_weights_skip_work_only_where_the_hardware_can(total):
@@ -169,7 +169,7 @@ def test_sparse_weights_skip_work_only_where_the_hardware_can(total):
     plain = total(model, "--hw=textbook")
     skipping = total(model, "--hw=textbook", "--set=array.sparse_speedup=8")
     assert skipping["compute_cycles"] < 0.7 * plain["compute_cycles"]
-    assert skipping["macs"] == plain["macs"] == 3 * 33 * 256
+    assert skipping["macs"] == plain["macs"] == 3 * (96 * 256 + 33 * 96)
 
 
 def test_int4_weights_move_half_the_bytes(total):

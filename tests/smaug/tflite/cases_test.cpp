@@ -43,8 +43,31 @@ int countSplitReductions(const Simulator& simulator) {
   return count;
 }
 
+/// A plan for `graph` that cuts every reduction in three, however short it is.
+Plan inThirds(const Graph& graph) {
+  const Simulator free(graph, Hardware("edge"));
+  Plan plan;
+  for (const Nest& nest : free.schedule().workload->nests) {
+    NestPlan cuts{nest.name};
+    for (const Axis& axis : nest.axes)
+      if (axis.kind == AxisKind::Reduction) cuts.tile[axis.name] = ceilDiv(axis.extent, 3);
+    if (!cuts.tile.empty()) plan.nests.push_back(cuts);
+  }
+  return plan;
+}
+
+Simulator simulatorOn(const std::string& machine, const Graph& graph) {
+  if (machine == "thirds")
+    return {graph, Hardware("edge"), {.plan = inThirds(graph), .threads = 1}};
+  if (machine != "tiny") return {graph, Hardware(machine), {.threads = 1}};
+  const Hardware tiny("textbook", {{"scratchpads.input.size", "256"},
+                                   {"scratchpads.weight.size", "128"},
+                                   {"scratchpads.output.size", "256"}});
+  return {graph, tiny, {.threads = 1}};
+}
+
 /// Returns the number of nests whose reduction was split.
-int checkCase(const fs::path& folder, bool exact, const Hardware& hardware) {
+int checkCase(const fs::path& folder, bool exact, const std::string& machine) {
   SCOPED_TRACE(folder.filename().string());
   const fs::path model = folder / "model.tflite";
   const Tensor input = readNpy(folder / "input_0.npy");
@@ -55,7 +78,7 @@ int checkCase(const fs::path& folder, bool exact, const Hardware& hardware) {
     graph.addOutput(
         std::find_if(graph.nodes().rbegin(), graph.nodes().rend(), isSoftmax)->inputs[0]);
   }
-  Simulator simulator(graph, hardware, {.threads = 1});
+  Simulator simulator = simulatorOn(machine, graph);
   const std::vector<Tensor> outputs = simulator.run({input});
   expectMatch(outputs[0], readNpy(folder / "expected_0.npy"), exact);
   if (hasLogits) expectMatch(outputs[1], readNpy(folder / "logits.npy"), exact);
@@ -69,30 +92,21 @@ int checkCase(const fs::path& folder, bool exact, const Hardware& hardware) {
     }
   }
   if (exists(folder / "alt_rule_F.npy")) {
-    Simulator newer(readTflite(model, {.litertRounding = true}), hardware, {.threads = 1});
+    Simulator newer = simulatorOn(machine, readTflite(model, {.litertRounding = true}));
     expectMatch(newer.run({input})[0], readNpy(folder / "alt_rule_F.npy"), exact);
   }
   return countSplitReductions(simulator);
 }
 
-class TfliteCases : public ::testing::TestWithParam<std::string> {
- protected:
-  static bool isTiny() { return GetParam() == "tiny"; }
-  static Hardware hardware(const char* tinySize) {
-    if (!isTiny()) return Hardware(GetParam());
-    return Hardware("textbook", {{"scratchpads.input.size", tinySize},
-                                 {"scratchpads.weight.size", tinySize},
-                                 {"scratchpads.output.size", tinySize}});
-  }
-};
+using TfliteCases = ::testing::TestWithParam<std::string>;
 
 TEST_P(TfliteCases, OwnModelsMatch) {
   int count = 0;
   for (const fs::directory_entry& entry : fs::directory_iterator(kOwnCases)) {
     if (!entry.is_directory()) continue;
     const bool exact = !isFloat(readNpy(entry.path() / "expected_0.npy").dtype());
-    const int split = checkCase(entry, exact, hardware("128"));
-    if (isTiny() && !entry.path().filename().string().starts_with("layout")) {
+    const int split = checkCase(entry, exact, GetParam());
+    if (GetParam() == "thirds" && !entry.path().filename().string().starts_with("layout")) {
       EXPECT_GT(split, 0) << entry;
     }
     ++count;
@@ -109,16 +123,16 @@ TEST_P(TfliteCases, PublishedModelsMatch) {
   int count = 0, exactCount = 0, split = 0;
   while (std::getline(index, row)) {
     const bool exact = row.find(",exact,") != std::string::npos;
-    split += checkCase(folder / row.substr(0, row.find(',')), exact, hardware("2KiB"));
+    split += checkCase(folder / row.substr(0, row.find(',')), exact, GetParam());
     ++count;
     exactCount += exact ? 1 : 0;
   }
   EXPECT_EQ(count, 56);
   EXPECT_EQ(exactCount, 36);
-  EXPECT_TRUE(!isTiny() || split > 100) << split;
+  EXPECT_TRUE(GetParam() != "tiny" || split > 100) << split;
 }
 
-INSTANTIATE_TEST_SUITE_P(On, TfliteCases, ::testing::Values("edge", "textbook", "tiny"),
+INSTANTIATE_TEST_SUITE_P(On, TfliteCases, ::testing::Values("edge", "textbook", "tiny", "thirds"),
                          [](const auto& info) { return info.param; });
 
 }  // namespace
