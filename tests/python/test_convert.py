@@ -5,7 +5,9 @@ import os
 from pathlib import Path
 
 import numpy as np
+import onnx
 import pytest
+from onnx import numpy_helper
 from topology_schema import message, read_topology
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -21,13 +23,14 @@ def cases(*patterns):
 
 @pytest.fixture
 def check_conversion(smaug_command, tmp_path):
-    def check(model, *, loading=(), inputs=(), values=True):
+    def check(model, *, loading=(), inputs=(), values=True, hardware="edge"):
         done = smaug_command("convert", *model, tmp_path / "new", *loading)
         converted = [tmp_path / "new_topo.pbtxt", tmp_path / "new_params.pb"]
         reports, outputs = [], []
         for side, files in enumerate([[*model, *loading], converted]):
             folder = tmp_path / str(side)
-            flags = [*inputs, "--outputs", folder] if values else []
+            flags = ["--hw", hardware, *(flag for flag in inputs if flag not in files)]
+            flags += ["--outputs", folder] if values else []
             reports.append(json.loads(smaug_command("run", *files, *flags, "--json=-").stdout))
             outputs.append({path.name: path.read_bytes() for path in folder.glob("*.npy")})
         assert reports[0] == reports[1]
@@ -53,9 +56,10 @@ def test_model_without_weights(check_conversion, smaug_command, outside_data, tm
     assert "has no values" in smaug_command("run", *files, "--verify", status=2).stderr
 
 
-@pytest.mark.parametrize("name", cases("scalesim/topologies/*.csv"))
+# CSV__LSTM.csv is a template with letters for sizes, and so no model.
+@pytest.mark.parametrize("name", cases("scalesim/topologies/[!C]*.csv"))
 def test_layer_table(check_conversion, outside_data, name):
-    check_conversion([outside_data(f"cases/{name}")], values=False)
+    check_conversion([outside_data(f"cases/{name}")], values=False, hardware="tpu-v4")
 
 
 @pytest.mark.parametrize(
@@ -69,6 +73,24 @@ def test_layer_table(check_conversion, outside_data, name):
 )
 def test_own_network(check_conversion, model, dims):
     check_conversion([model], loading=[f"--dim={dim}" for dim in dims])
+
+
+# Between them: every kind of attribute, an input left out, several outputs, branches, an empty
+# tensor, and shapes that come from inputs.
+@pytest.mark.parametrize(
+    "case",
+    [
+        *["attention_4d_gqa_attn_mask", "einsum_batch_matmul", "if", "lstm_with_peepholes"],
+        *["qlinearconv", "reduce_sum_empty_set", "resize_tf_crop_and_resize", "top_k"],
+    ],
+)
+def test_onnx_node(check_conversion, tmp_path, case):
+    folder = Path(onnx.__file__).parent / "backend/test/data/node" / f"test_{case}"
+    inputs = []
+    for file in sorted(folder.glob("test_data_set_0/input_*.pb")):
+        np.save(tmp_path / file.stem, numpy_helper.to_array(onnx.load_tensor(file)))
+        inputs.append(f"--input={tmp_path / file.stem}.npy")
+    check_conversion([folder / "model.onnx"], loading=inputs, inputs=inputs)
 
 
 def test_files_are_plain_protobuf_with_aligned_weights(smaug_command, tmp_path):

@@ -281,7 +281,7 @@ def test_random_edits_run_or_are_refused(saved, case):
     topology, *params = [TINY] if case == "tiny" else files_of(case)
     text, chance = topology.read_text(), random.Random(1)
     extremes = ["0", "-1", "3", "2147483647", "-9223372036854775808"]
-    for pattern in [r"(?<=[ \[])\d+", r'"[^"]*"', r"(?<=: )[A-Z]\w*"] * 10:
+    for pattern in [r"(?<=[ \[])\d+", r'"[^"]*"', r"[A-Z]\w+"] * 10:
         places = list(re.finditer(pattern, text))
         place = chance.choice(places)
         other = chance.choice(extremes if place[0].isdigit() else [found[0] for found in places])
