@@ -1,6 +1,7 @@
 #include "smaug/topology/varints.h"
 
 #include <algorithm>
+#include <atomic>
 #include <bit>
 #include <cstring>
 #include <numeric>
@@ -12,7 +13,6 @@
 #endif
 
 #include "core/parallel.h"
-#include "core/shape.h"
 #include "core/vector.h"
 
 namespace smaug::topology {
@@ -22,14 +22,19 @@ static_assert(std::endian::native == std::endian::little);
 
 constexpr uint64_t kHighBits = 0x8080808080808080;
 constexpr int64_t kBlockBytes = 64;
-/// The bytes that one thread takes at a time. What it makes of them stays in the first-level cache.
+/// The bytes that are decoded at a time. What is made of them stays in the first-level cache.
 constexpr int64_t kPartBytes = 32 * kBlockBytes;
-constexpr int64_t kLongestVarint = 10;
 /// Decoding a part reads this many bytes from its start.
 constexpr int64_t kReadBytes = kPartBytes + 1 + sizeof(uint64_t);
 
 /// The last byte of a varint has its high bit clear.
 bool isLast(char byte) { return static_cast<signed char>(byte) >= 0; }
+
+/// `bytes` without any unfinished varint at its end.
+std::string_view wholeVarints(std::string_view bytes) {
+  while (!bytes.empty() && !isLast(bytes.back())) bytes.remove_suffix(1);
+  return bytes;
+}
 
 uint64_t wordAt(const char* bytes) {
   uint64_t word;
@@ -63,17 +68,20 @@ uint32_t valueOf(uint64_t word) {
                                (word >> 3 & 0xFE00000) | (word >> 4 & 0xF0000000));
 }
 
-/// Decodes the `count` varints that end in the part at `bytes`; the first starts at `first`.
-void decodePart(const char* bytes, const char* first, uint32_t* values, int64_t count) {
+/// Decodes the varints that end in the part at `bytes`, and returns their number. It writes none if
+/// they are more than `room`.
+int64_t decodePart(const char* bytes, uint32_t* values, int64_t room) {
   // The most pairs of ordinary halves in a block. Taking this many each time, and overwriting
   // those that were too many, spares a branch that could not be predicted.
   constexpr int kAtOnce = 13;
   constexpr uint64_t kNeverZero = uint64_t{1} << 63;
-  vectorised([=] {
+  int64_t decoded = 0;
+  vectorised([=, result = &decoded] {
     uint64_t words[kPartBytes + kAtOnce + 1];
     uint64_t* next = words;
-    *next++ = wordAt(first);
+    *next++ = wordAt(bytes);
     for (const char* block = bytes; block < bytes + kPartBytes; block += kBlockBytes) {
+      __builtin_prefetch(block + kPartBytes);
       uint64_t ends = lastBytes(block);
       uint64_t* word = std::exchange(next, next + std::popcount(ends));
       do {
@@ -82,16 +90,33 @@ void decodePart(const char* bytes, const char* first, uint32_t* values, int64_t 
           *word++ = wordAt(block + 1 + std::countr_zero(ends | kNeverZero));
       } while (ends != 0);
     }
+    const int64_t count = *result = next - words - 1;
+    if (count > room) return;
     for (int64_t i = 0; i < count; ++i) values[i] = valueOf(words[i]);
   });
+  return decoded;
 }
 
-int64_t countVarints(std::string_view part) {
-  uint16_t count = 0;
-  vectorised([part, total = &count] {
-    uint16_t sum = 0;
-    for (const char byte : part) sum += isLast(byte);
-    *total = sum;
+bool decodeInTurn(std::string_view bytes, std::span<uint32_t> values) {
+  char padded[kReadBytes];
+  while (!bytes.empty()) {
+    const char* part = bytes.data();
+    if (bytes.size() < kReadBytes) {
+      std::memset(padded, 0x80, sizeof padded);  // No varint ends in this.
+      part = static_cast<const char*>(std::memcpy(padded, part, bytes.size()));
+    }
+    const int64_t count = decodePart(part, values.data(), std::ssize(values));
+    if (count == 0 || count > std::ssize(values)) return false;
+    values = values.subspan(count);
+    bytes.remove_prefix(wholeVarints(bytes.substr(0, kPartBytes)).size());
+  }
+  return values.empty();
+}
+
+size_t countVarints(std::string_view bytes) {
+  size_t count = 0;
+  vectorised([bytes, result = &count] {
+    *result = std::count_if(bytes.begin(), bytes.end(), [](char byte) { return isLast(byte); });
   });
   return count;
 }
@@ -99,33 +124,32 @@ int64_t countVarints(std::string_view part) {
 }  // namespace
 
 bool decodeVarints(std::string_view bytes, std::span<uint32_t> values) {
-  if (bytes.empty()) return values.empty();
-  const int64_t size = std::ssize(bytes), parts = ceilDiv(size, kPartBytes);
-  std::vector<int64_t> before(parts + 1);
-  parallelFor(parts, 100, [&](int64_t begin, int64_t end) {
-    for (int64_t part = begin; part < end; ++part)
-      before[part + 1] = countVarints(bytes.substr(part * kPartBytes, kPartBytes));
-  });
-  std::partial_sum(before.begin(), before.end(), before.begin());
-  if (before.back() != std::ssize(values) || !isLast(bytes.back())) return false;
+  // Sharing the work costs a pass that counts where each share's values start.
+  constexpr int64_t kLeastShare = 1 << 18;
+  const int64_t threads = std::min<int64_t>(availableThreads(), std::ssize(bytes) / kLeastShare);
+  if (threads <= 1) return decodeInTurn(bytes, values);
 
-  parallelFor(parts, 500, [&](int64_t begin, int64_t end) {
-    for (int64_t part = begin; part < end; ++part) {
-      const int64_t at = part * kPartBytes;
-      int64_t lead = 0;
-      while (lead < std::min(at, kLongestVarint) && !isLast(bytes[at - lead - 1])) ++lead;
-      const char* first = bytes.data() + at - lead;
-      // Near the end, a padded copy keeps the reads inside the data.
-      char copy[kLongestVarint + kReadBytes];
-      if (size - at < kReadBytes) {
-        std::memset(copy, 0, sizeof copy);
-        first = static_cast<const char*>(std::memcpy(copy, first, size - at + lead));
-      }
-      decodePart(first + lead, first, values.data() + before[part],
-                 before[part + 1] - before[part]);
-    }
+  std::vector<std::string_view> shares;
+  for (int64_t left = threads; left > 0; --left) {
+    shares.push_back(left == 1 ? bytes : wholeVarints(bytes.substr(0, bytes.size() / left)));
+    bytes.remove_prefix(shares.back().size());
+  }
+  const auto forEachShare = [&](auto body) {
+    parallelFor(threads, kLeastShare, [&](int64_t begin, int64_t end) {
+      for (int64_t share = begin; share < end; ++share) body(share);
+    });
+  };
+  std::vector<size_t> starts(threads + 1);
+  forEachShare([&](int64_t share) { starts[share + 1] = countVarints(shares[share]); });
+  std::partial_sum(starts.begin(), starts.end(), starts.begin());
+  if (starts.back() != values.size()) return false;
+
+  std::atomic<bool> valid = true;
+  forEachShare([&](int64_t share) {
+    if (!decodeInTurn(shares[share], values.first(starts[share + 1]).subspan(starts[share])))
+      valid = false;
   });
-  return true;
+  return valid;
 }
 
 }  // namespace smaug::topology

@@ -42,6 +42,10 @@ TEST(Varints, AWrongCountOrAnUnfinishedValueIsRefused) {
   EXPECT_FALSE(decodeVarints("\x01", two));
   EXPECT_FALSE(decodeVarints("\x01\x02\x03", two));
   EXPECT_FALSE(decodeVarints("\x01\x02\x83", two));
+  withThreads(2, [&] {
+    EXPECT_FALSE(decodeVarints(std::string(1 << 20, '\x01'), two));
+    EXPECT_FALSE(decodeVarints("\x01\x02" + std::string(1 << 20, '\x80'), two));
+  });
 }
 
 }  // namespace
