@@ -45,7 +45,7 @@ def guided(model: smaug.Model, budget: float, trials: int) -> pd.DataFrame:
 
 def main() -> None:
     parser = study.parser(__doc__, "resnet50")
-    parser.add_argument("--budget", type=float, default=4.0, help="in mm2; default 4")
+    parser.add_argument("--budget", type=float, default=10.0, help="in mm2; default 10")
     parser.add_argument("--trials", type=int, default=150, help="of each method; default 150")
     arguments = parser.parse_args()
 

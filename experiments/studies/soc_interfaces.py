@@ -14,10 +14,7 @@ def main() -> None:
         precision="fp16",
     )
     designs = study.runnable(table)
-    for key in ("seconds", "energy_joules"):
-        print(
-            designs.pivot(index="cores", columns="host.access", values=key).add_prefix(f"{key}: ")
-        )
+    print(designs.pivot(index="cores", columns="host.access", values=["seconds"]).to_string())
 
     figure = study.new_figure()
     time, energy = figure.subplots(1, 2)

@@ -100,7 +100,8 @@ def test_python_and_the_command_write_the_same_file(sweep, tmp_path):
     table = smaug.sweep(smaug.load("lenet5"), "edge", vary, samples=4, seed=5, out=out, threads=1)
     assert out.read_text() == sweep.path.read_text()
     assert table.attrs["summary"] == done.stdout
-    assert table["cycles"].tolist() == [int(row["cycles"]) for row in done.rows]
+    for key, kind in (("cycles", int), ("energy_joules", float), ("utilization", float)):
+        assert table[key].tolist() == [kind(row[key]) for row in done.rows]
 
 
 def test_standard_output_carries_only_the_table(smaug_command, tmp_path):

@@ -6,7 +6,7 @@ import sys
 import tempfile
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import closing
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from smaug import _core
 from smaug._options import Options, as_plan
@@ -137,13 +137,16 @@ def _label(model: AnyModel, position: int) -> str:
 def _read(path: str) -> "pd.DataFrame":
     import pandas as pd
 
-    frame = pd.read_csv(
+    # Before 3.1, pandas may lose the last bit of a number unless it is told not to.
+    version = tuple(int(part) for part in pd.__version__.split(".")[:2])
+    exact: dict[str, Any] = {"float_precision": "round_trip"} if version < (3, 1) else {}
+    frame: pd.DataFrame = pd.read_csv(
         path,
         dtype={"model": str, "error": str},
-        float_precision="round_trip",
         keep_default_na=False,
         na_values=[""],
         low_memory=False,
+        **exact,
     )
     flags = frame.columns.intersection(["within_limits", "pareto"])
     return frame.fillna({"error": ""}).astype(dict.fromkeys(flags, bool))
