@@ -16,10 +16,8 @@ from tosa_graphs import (
 )
 
 SEED = int(os.environ.get("SMAUG_TEST_SEED", "0"))
-MACHINES = {
-    "edge": ["--backend", "reference"],  # TMP
-    # TMP"tiny": ["--set", "scratchpads.main.size=512", "--set", "array.rows=3", "--set", "array.cols=5"],
-}
+TINY = {"scratchpads.main.size": 512, "array.rows": 3, "array.cols": 5}
+MACHINES = [[], [f"--set={key}={value}" for key, value in TINY.items()]]
 # As shares of the largest expected magnitude: one rounding of each 16-bit type.
 TOLERANCES = {"fp32": 1e-5, "fp16": 2**-11 + 1e-5, "bf16": 2**-8 + 1e-5}
 COPIES = ("CONCAT", "PAD", "RESHAPE", "REVERSE", "SLICE", "TILE", "TRANSPOSE", "GATHER", "SCATTER")
@@ -53,7 +51,7 @@ def test_valid_graph_gives_the_reference_result(kind, smaug_command, tmp_path):
     verdict, expected = run_reference(tmp_path, model, inputs, precise=tolerance_of(result) > 0)
     assert verdict == "valid"
     arguments = write_case(tmp_path, model, inputs)
-    for machine in MACHINES.values():
+    for machine in MACHINES:
         smaug_command(*arguments, *machine)
         check_output(tmp_path, result, expected)
 
