@@ -44,33 +44,41 @@ std::byte* Device::startOf(const Command& command, int operand, const Site& site
   return memory.data() + address;
 }
 
-Block Device::onChip(const Command& command, int id, const Site& site, const Box& region) {
+void Device::locate(Block& block, const Command& command, int id, const Site& site) {
   const Nest& nest = workload_.nests[command.nest];
   const View& view = nest.operands[id].view;
   const Placement& placement = schedule_.nests[command.nest].placements[id];
-  std::byte* start = startOf(command, id, site);
-  if (placement.kind == Kind::Resident || placement.kind == Kind::Window) {
-    Block block = view.on(nullptr);
-    int64_t element = view.offset - site.firstElement, last = 0;
-    for (int dim = 0; dim < block.rank; ++dim) {
-      block.origin[dim] = region[dim].begin;
-      block.dims[dim] = region[dim].size();
-      element += region[dim].begin * block.strides[dim];
-      last += std::max<int64_t>((block.dims[dim] - 1) * block.strides[dim], 0);
-    }
-    const int64_t bytes = bytesOf(view.dtype);
-    block.data = block.size() == 0 ? start : start + element * bytes;
-    SMAUG_CHECK(block.size() == 0 || (element >= 0 && (element + last) * bytes < placement.bytes));
-    return block;
+  const bool isWhole = placement.kind == Kind::Resident || placement.kind == Kind::Window;
+  const int64_t bytes = bytesOf(view.dtype);
+  // An output that lies over its sums starts each row where theirs does.
+  int64_t spread = 1;
+  if (placement.kind == Kind::Overlay)
+    spread =
+        bytesOf(std::ranges::find(nest.operands, Role::Accumulator, &Operand::role)->view.dtype) /
+        bytes;
+
+  int64_t element = isWhole ? view.offset - site.firstElement : 0, inner = 1;
+  Interval reach;
+  bool empty = false;
+  for (int dim = block.rank - 1; dim >= 0; --dim) {
+    const int64_t stride =
+        isWhole ? view.strides[dim] : inner * (dim + 1 < block.rank ? spread : 1);
+    block.strides[dim] = stride;
+    element += (block.origin[dim] - (isWhole ? 0 : site.region[dim].begin)) * stride;
+    (stride < 0 ? reach.begin : reach.end) += (block.dims[dim] - 1) * stride;
+    empty |= block.dims[dim] == 0;
+    inner *= site.region[dim].size();
   }
-  Block block = Block::dense(start, view.dtype, view.rank(), site.region);
-  SMAUG_CHECK(block.size() * bytesOf(view.dtype) <= placement.bytes);
-  if (placement.kind == Kind::Overlay) {
-    const auto sums = std::ranges::find(nest.operands, Role::Accumulator, &Operand::role);
-    for (int dim = 0; dim + 1 < block.rank; ++dim)
-      block.strides[dim] *= bytesOf(sums->view.dtype) / bytesOf(view.dtype);
-  }
-  return block.part(region);
+  block.data = startOf(command, id, site) + (empty ? 0 : element * bytes);
+  SMAUG_CHECK(empty ||
+              (element + reach.begin >= 0 && (element + reach.end + 1) * bytes <= placement.bytes));
+}
+
+Block Device::onChip(const Command& command, int id, const Site& site, const Box& region) {
+  const View& view = workload_.nests[command.nest].operands[id].view;
+  Block block = Block::dense(nullptr, view.dtype, view.rank(), region);
+  locate(block, command, id, site);
+  return block;
 }
 
 Block Device::inDram(const Command& command) {
@@ -134,9 +142,20 @@ void Device::compute(const Command& command) {
   pollInterrupt();
   const Nest& nest = workload_.nests[command.nest];
   blocks_.resize(nest.operands.size());
-  for (int id = 0; id < std::ssize(blocks_); ++id)
-    if (const Operand& operand = nest.operands[id]; command.finishes || !operand.finishOnly)
-      blocks_[id] = onChip(command, id, command.sites[id], operand.region(command.box));
+  // The blocks are filled in where they lie: on small tiles, copying them would cost the most.
+  for (int id = 0; id < std::ssize(nest.operands); ++id) {
+    const Operand& operand = nest.operands[id];
+    if (operand.finishOnly && !command.finishes) continue;
+    Block& block = blocks_[id];
+    block.dtype = operand.view.dtype;
+    block.rank = operand.view.rank();
+    for (int dim = 0; dim < block.rank; ++dim) {
+      const Interval range = operand.index[dim].reach(command.box, operand.view.dims[dim]);
+      block.origin[dim] = range.begin;
+      block.dims[dim] = range.size();
+    }
+    locate(block, command, id, command.sites[id]);
+  }
   const Tile tile{command.box, blocks_, command.first};
   if (nest.kernel) nest.kernel(tile);
   if (!command.finishes) return;

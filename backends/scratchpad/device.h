@@ -22,6 +22,8 @@ class Device : public CommandSink {
   void dropSpills() { spills_.clear(); }
 
  private:
+  /// Gives `block`, a region of an operand, its strides and its address in `site`.
+  void locate(Block& block, const Command& command, int operand, const Site& site);
   /// `region` of an operand, in the buffer that `site` describes.
   Block onChip(const Command& command, int operand, const Site& site, const Box& region);
   Block inDram(const Command& command);

@@ -127,9 +127,33 @@ void runWith([[maybe_unused]] Isa isa, const Job& job) {
   HWY_STATIC_DISPATCH(run)(job);
 }
 
+/// Runs a pool of few channels with vectors along its last dimension: each line is one wide window.
+/// That also computes the positions between the windows, which are dropped.
+void runAlongLines(Isa isa, Job job, Windows staged, Scratch& scratch) {
+  const Window last = staged.along.back();
+  const int64_t channels = job.channels, pitch = last.step * channels;
+  staged.along.back().count = 1;
+  job.windows = windowOffsets(staged, scratch);
+  job.channels = (last.count - 1) * pitch + channels;
+
+  const int64_t lines = std::ssize(job.windows), rowStride = job.sums.rowStride;
+  const int64_t bytes = lines * job.channels * bytesOf(job.sums.dtype);
+  const Extents dims{lines, last.count, channels};
+  const Block sums{job.sums.data, job.sums.dtype, 3, dims, {last.count * rowStride, rowStride, 1}};
+  const Block wide{scratch.take(bytes), job.sums.dtype, 3, dims, {job.channels, pitch, 1}};
+  if (!job.sums.first) {
+    std::memset(wide.data, 0, bytes);
+    copyBlock(wide, sums);
+  }
+  job.sums.data = wide.data;
+  job.sums.rowStride = job.channels;
+  runWith(isa, job);
+  copyBlock(sums, wide);
+}
+
 /// Stages `input` piece by piece, and runs `job` on each. The outermost of its channels are taps.
 void foldPieces(const Windows& input, double fill, int64_t zeroPoint, const Job& job, Isa isa) {
-  constexpr int64_t kPieceElements = 32768;
+  constexpr int64_t kPieceElements = 32768, kNarrowPool = 8;
   constexpr double kNanosecondsPerTap = 0.05;
   const int64_t depth = input.channels[0].size;
   const int64_t most = std::max<int64_t>(kPieceElements / input.channelCount(), 64);
@@ -141,7 +165,6 @@ void foldPieces(const Windows& input, double fill, int64_t zeroPoint, const Job&
       const Windows staged = stage(windows, job.sums.dtype, fill, zeroPoint, scratch);
       Job part = job;
       part.input = staged.data;
-      part.windows = windowOffsets(staged, scratch);
       part.taps = tapOffsets(staged, scratch);
       if (depth > 1) {
         int64_t* const taps = scratch.take<int64_t>(std::ssize(part.taps) * depth);
@@ -151,7 +174,13 @@ void foldPieces(const Windows& input, double fill, int64_t zeroPoint, const Job&
         part.taps = {taps, next};
       }
       part.sums.data += first * job.sums.rowStride * bytesOf(job.sums.dtype);
-      runWith(isa, part);
+      const Window& last = staged.along.back();
+      if (!job.weights && last.stride == job.channels && last.step * job.channels <= kNarrowPool) {
+        runAlongLines(isa, part, staged, scratch);
+      } else {
+        part.windows = windowOffsets(staged, scratch);
+        runWith(isa, part);
+      }
     }
   };
   const double work = static_cast<double>(input.count()) * input.taps() * input.channelCount();
