@@ -50,7 +50,7 @@ Tensor withShape(const Tensor& tensor, Shape shape);
 NamedTensor& concatTensors(const std::vector<NamedTensor>& inputTensors, int concatDim,
                            Workspace& workspace);
 
-/// Prints the element at `index` in storage, with the fewest digits that identify it.
+/// Prints the element at `index` in storage, with enough digits to identify it.
 void printTensorElement(std::ostream& out, const Tensor& tensor, int64_t index);
 /// Prints the type, then the elements in nested brackets, a row on each line.
 void writeTensorToOstream(std::ostream& out, const Tensor& tensor);

@@ -27,6 +27,10 @@ int convertCommand(const Arguments& arguments) {
           "'{}' looks like a parameter file; expected a PREFIX after it", prefix);
 
   const Graph graph = loadModel(model, loading.resolve());
+  // A model may lack its weights, but a fault in a parameter file that was given is an error.
+  if (!loading.params.empty() && !noParams)
+    for (const Value& value : graph.values())
+      if (value.data) value.data();
   const std::vector<std::string> missing = writeTopology(graph, prefix, !noParams);
   if (!missing.empty())
     note(fmt::format("{} tensors have no values, so the result can only be timed. The first: {}",

@@ -168,8 +168,8 @@ class Importer {
     const TensorType type = typeOf(declared);
     std::optional<Sparsity> sparsity;
     if (declared.has_sparsity()) {
-      const auto [bytes, density] =
-          sparsity.emplace(declared.sparsity().stored_bytes(), declared.sparsity().density());
+      sparsity = Sparsity{declared.sparsity().stored_bytes(), declared.sparsity().density()};
+      const auto [bytes, density] = *sparsity;
       // Far more than a value and its indices take in any format.
       constexpr int64_t kMostBytesEach = 256;
       require(density >= 0 && density <= 1, "the density is {}; expected 0 to 1", density);

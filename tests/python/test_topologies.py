@@ -332,6 +332,8 @@ def test_bad_parameters_are_refused(smaug_command, saved, case, entry, fault):
     error = smaug_command("run", files_of(case)[0], path, "--verify", status=2).stderr
     assert "params.pb" in error
     assert ("cut short" if fault == "cut" else name) in error
+    smaug_command("convert", files_of(case)[0], path, path.parent / "new", status=2)
+    assert list(path.parent.iterdir()) == [path]
 
 
 def test_original_command_writes_output_pb(smaug_command, tmp_path):
