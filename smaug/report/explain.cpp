@@ -87,7 +87,7 @@ std::string operandTable(const NestView& view) {
     table.add({each.operand.name, toString(each.operand.view.type()), toString(each.tile),
                hasHalo ? toString(each.halo) : "-", each.buffering,
                moves ? bytes(each.dramBytes) : "-", moves ? fmt::format("{:.2f}", each.trips) : "-",
-               moves ? fmt::format("{:.1f}", each.reuse) : "-"});
+               moves ? withPrefix(each.reuse, "") : "-"});
   }
   return table.text("  ");
 }
@@ -131,29 +131,60 @@ std::vector<std::string> describeTiling(const Nest& nest, const Tiling& tiling) 
           doubled.empty() ? "-" : joined(doubled, " ")};
 }
 
+/// `tiling` with one tile size halved or doubled, or one operand buffered the other way.
+std::vector<Tiling> neighboursOf(const Nest& nest, const Tiling& tiling) {
+  std::vector<Tiling> neighbours;
+  for (int axis = 0; axis < nest.rank(); ++axis) {
+    for (const int64_t size : {ceilDiv(tiling.tile[axis], 2), 2 * tiling.tile[axis]}) {
+      Tiling& resized = neighbours.emplace_back(tiling);
+      resized.tile[axis] = std::min(size, nest.axes[axis].extent);
+      resized.firstTile = resized.lastTile = {};
+    }
+  }
+  for (size_t operand = 0; operand < nest.operands.size(); ++operand)
+    neighbours.emplace_back(tiling).buffering[operand].depth =
+        tiling.buffering[operand].depth > 1 ? 1 : 2;
+  return neighbours;
+}
+
 std::string runnersUp(const Simulator& simulator, int index) {
   const Options& options = simulator.network().options();
   const TilingProblem problem = simulator.schedule().problem(index, options.objective);
   const Tiling& chosen = simulator.schedule().nests[index].tiling;
-  std::vector<std::pair<Tiling, Figures>> others;
-  for (const Tiling& tiling : options.chosenStrategy()(problem))
-    if (tiling != chosen && !whyInvalid(problem, tiling))
-      others.emplace_back(tiling, timeTiling(problem, tiling));
-  if (others.empty()) return "  The strategy proposes no other plan.\n";
-  std::ranges::stable_sort(others, {}, [&](const auto& other) {
-    return score(other.second, problem.machine, options.objective);
-  });
-  others.resize(std::min(others.size(), kMostRunnersUp));
+  if (whyInvalid(problem, chosen))
+    return "  Its chain sets its tiles, so no other plan is compared.\n";
+
+  struct Candidate {
+    const char* origin;
+    std::vector<std::string> words;
+    Figures figures;
+  };
+  std::vector<Candidate> candidates = {
+      {"chosen", describeTiling(problem.nest, chosen), timeTiling(problem, chosen)}};
+  const auto consider = [&](const char* origin, const std::vector<Tiling>& tilings) {
+    for (const Tiling& tiling : tilings) {
+      if (whyInvalid(problem, tiling)) continue;
+      const Figures figures = timeTiling(problem, tiling);
+      const bool isNew = std::ranges::none_of(candidates, [&](const Candidate& other) {
+        return other.figures.cycles == figures.cycles &&
+               other.figures.dramBytes() == figures.dramBytes();
+      });
+      if (isNew) candidates.push_back({origin, describeTiling(problem.nest, tiling), figures});
+    }
+  };
+  consider("proposed", options.chosenStrategy()(problem));
+  consider("nearby", neighboursOf(problem.nest, chosen));
+  std::ranges::stable_sort(candidates.begin() + 1, candidates.end(), {},
+                           [&](const Candidate& each) {
+                             return score(each.figures, problem.machine, options.objective);
+                           });
+  candidates.resize(std::min(candidates.size(), 1 + kMostRunnersUp));
 
   TextTable table("lllrr");
   table.add({"", "Tile loops", "Double buffers", "Cycles", "DRAM"});
-  const auto addRow = [&](const char* label, const Tiling& tiling, const Figures& figures) {
-    const std::vector<std::string> words = describeTiling(problem.nest, tiling);
-    table.add({label, words[0], words[1], withCommas(figures.cycles), bytes(figures.dramBytes())});
-  };
-  if (!whyInvalid(problem, chosen)) addRow("chosen", chosen, timeTiling(problem, chosen));
-  for (const auto& [tiling, figures] : others) addRow("next", tiling, figures);
-  return "  Plans, each timed alone on idle hardware\n" + table.text("    ");
+  for (const auto& [origin, words, figures] : candidates)
+    table.add({origin, words[0], words[1], withCommas(figures.cycles), bytes(figures.dramBytes())});
+  return "  The plans that came next, each timed alone on idle hardware\n" + table.text("    ");
 }
 
 /// The position of the first nest of the chain that `index` is in, if it is in one.

@@ -13,7 +13,7 @@ namespace {
 /// Pictures go to the costliest layers first, until they fill this much of the page.
 constexpr size_t kBytesForPictures = 4'000'000;
 /// What one picture shows at most: commands, and tiles along each side.
-constexpr int64_t kMostCommands = 160, kMostTiles = 24;
+constexpr int64_t kMostCommands = 300, kMostTiles = 56;
 constexpr size_t kMostNodeNames = 8;
 
 /// The first commands of one layer on the first core, and the count of them all.

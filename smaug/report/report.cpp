@@ -82,21 +82,23 @@ Report makeReport(const Graph& graph, const Schedule& schedule, const Timing& ti
   Plan plan = schedule.plan();
   SMAUG_CHECK(plan.nests.size() == nests.size());
 
-  std::vector<int> layersOfNode(graph.nodes().size());
+  // A graph without nodes still copies its inputs to its outputs.
+  const Node copy{.op = "Identity", .name = "copy"};
+  std::map<std::string, int> repeats;
   std::unordered_set<std::string> names;
   for (int nest = 0; nest < std::ssize(nests); ++nest) {
     const int position = nests[nest].nodes.front();
     if (nest == 0 || position != nests[nest - 1].nodes.front()) {
-      const Node& node = graph.nodes()[position];
+      const Node& node = position >= 0 ? graph.nodes()[position] : copy;
       std::string name = node.name;
       while (!names.insert(name).second)
-        name = fmt::format("{}#{}", node.name, ++layersOfNode[position] + 1);
+        name = fmt::format("{}#{}", node.name, ++repeats[node.name] + 1);
       report.layers.push_back({.name = std::move(name), .op = node.op, .firstNest = nest});
     }
     report.layers.back().figures += timing.nests[nest];
     report.layers.back().plan.push_back(std::move(plan.nests[nest]));
   }
-  listCoveredNodes(graph, *schedule.workload, report.layers);
+  if (!graph.nodes().empty()) listCoveredNodes(graph, *schedule.workload, report.layers);
   return report;
 }
 

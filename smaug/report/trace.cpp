@@ -122,7 +122,11 @@ class TraceWriter {
     if (layer.empty()) return;
     const Nest& nest = schedule_.workload->nests[command.nest];
     const Interval time{command.start, command.end};
-    if (command.kind == CommandKind::Host) return slice(kSystem, kHost, layer, time);
+    if (command.kind == CommandKind::Host) {
+      spread(false, time, timing_.nests[command.nest].dramReadBytes);
+      spread(true, time, timing_.nests[command.nest].dramWriteBytes);
+      return slice(kSystem, kHost, layer, time);
+    }
     if (command.kind == CommandKind::Compute)
       return slice(command.core + 1, nest.matrixWork.empty() ? kVector : kMatrix, layer, time);
 

@@ -13,20 +13,20 @@ AWKWARD_NAMES = [
 ]
 
 
-def save_model(path, nodes, shape, element=TensorProto.FLOAT, name="small"):
+def save_model(path, nodes, shape, element=TensorProto.FLOAT):
     """A model from the input x to the output y."""
     x = helper.make_tensor_value_info("x", element, shape)
     y = helper.make_tensor_value_info("y", element, None)
-    graph = helper.make_graph(nodes, name, [x], [y])
+    graph = helper.make_graph(nodes, "small", [x], [y])
     onnx.save(helper.make_model(graph, opset_imports=[helper.make_opsetid("", 21)]), path)
     return path
 
 
-def save_chain(path, names, name="chain"):
+def save_chain(path, names):
     """A layer for each name: each multiplies the last result by the input."""
     values = ["x", *(f"v{i}" for i in range(len(names) - 1)), "y"]
     nodes = [
         helper.make_node("MatMul", [values[i], "x"], [values[i + 1]], name=layer)
         for i, layer in enumerate(names)
     ]
-    return save_model(path, nodes, [48, 48], name=name)
+    return save_model(path, nodes, [48, 48])

@@ -99,9 +99,10 @@ def test_sorting_filtering_and_picking(open_report):
 
 
 def test_names_stay_text(open_report, tmp_path):
-    page, _ = open_report(save_chain(tmp_path / "m.onnx", AWKWARD_NAMES, "</title></script><b>"))
+    model = save_chain(tmp_path / "<b>.onnx", AWKWARD_NAMES)
+    page, _ = open_report(model, "--set", "name=</title></script><b>")
     assert sorted(column(page, "layers", 2)) == sorted(AWKWARD_NAMES)
-    assert page.text_content("h1") == "</title></script><b> on edge"
+    assert page.text_content("h1") == "<b> on </title></script><b>"
     assert page.locator("h1 *, #layers b, #chosen-name *").count() == 0
 
 

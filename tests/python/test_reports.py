@@ -155,7 +155,7 @@ def test_trace_of_one_layer(results, tmp_path):
 
 @pytest.fixture(scope="module")
 def awkward(tmp_path_factory):
-    return save_chain(tmp_path_factory.mktemp("names") / "m.onnx", AWKWARD_NAMES, AWKWARD_NAMES[-1])
+    return save_chain(tmp_path_factory.mktemp("names") / "\x1b[2J.onnx", AWKWARD_NAMES)
 
 
 def visible(name):

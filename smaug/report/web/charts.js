@@ -14,19 +14,35 @@ function groupLayers(layers, most) {
 
 const costliestFirst = (layers) => [...layers].sort((a, b) => b.cycles - a.cycles);
 
+/** Writes `text` from a point on, or else centred on it as far as the chart's width allows. */
+function writeOn({ ctx, chartArea: { left, right } }, text, x, y, centred = false) {
+  Object.assign(ctx, { font: `12px ${Chart.defaults.font.family}`, fillStyle: colours.ink, textBaseline: "middle" });
+  const { width } = ctx.measureText(text);
+  ctx.fillText(text, centred ? Math.max(left + 4, Math.min(x - width / 2, right - width)) : x, y);
+}
+
 function drawTime(layers, pick) {
   const groups = groupLayers(layers, 300);
   if (groups.length < layers.length) {
     byId("time-caption").append(` Each bar adds up ${groups[0].length} layers.`);
   }
-  const parts = [["compute", colours.blue], ["stall", colours.orange], ["host", colours.purple]];
+  const parts = [["compute", colours.blue], ["stall", colours.orange], ["host", colours.purple]]
+    .filter(([part]) => data.total[`${part}_cycles`] > 0);
   const nameOf = (group) => group[0].name + (group.length > 1 ? ` \u2026 ${group.at(-1).name}` : "");
+  const heights = groups.map((group) => sum(group.map((layer) => layer.cycles)));
+  const tallest = heights.indexOf(largest(heights));
+  const nameTallest = (chart) => {
+    if (groups[tallest]?.length !== 1) return;
+    const { x, y } = chart.scales;
+    writeOn(chart, groups[tallest][0].name, x.getPixelForValue(tallest), y.getPixelForValue(heights[tallest]) - 9, true);
+  };
   drawChart("time", {
     type: "bar",
+    plugins: [{ afterDatasetsDraw: nameTallest }],
     data: {
       labels: groups.map((group) => group[0].position),
       datasets: parts.map(([label, backgroundColor]) => ({
-        label, backgroundColor, categoryPercentage: 1, barPercentage: 0.82, maxBarThickness: 60,
+        label, backgroundColor, pointStyle: "rect", categoryPercentage: 1, barPercentage: 0.82, maxBarThickness: 60,
         data: groups.map((group) => sum(group.map((layer) => layer[`${label}_cycles`]))),
       })),
     },
@@ -38,7 +54,7 @@ function drawTime(layers, pick) {
           stacked: true, title: { display: true, text: "Layer" },
           grid: { display: false, borderColor: colours.grey }, ticks: { maxTicksLimit: 20, maxRotation: 0 },
         },
-        y: axis("Cycles", prefixed, { stacked: true }),
+        y: axis("Cycles", prefixed, { stacked: true, suggestedMax: 1.1 * heights[tallest] }),
       },
       plugins: { tooltip: { callbacks: { title: ([bar]) => nameOf(groups[bar.dataIndex]) } } },
     },
@@ -75,9 +91,9 @@ function drawRoofline(allLayers, pick) {
     };
   }).filter((dataset) => dataset.data.length > 0);
   datasets.push({
-    label: `peak: ${prefixed(peak)} MAC/cycle${bandwidth ? `, ${prefixed(bandwidth, "B")}/cycle` : ""}`,
+    label: `peak: ${commas(Math.round(peak))} MACs${bandwidth ? ` and ${prefixed(bandwidth, "B")}` : ""} a cycle`,
     showLine: true, borderColor: colours.ink, backgroundColor: colours.ink, borderWidth: 1.5,
-    pointRadius: 0, pointHitRadius: 0, pointHoverRadius: 0,
+    pointStyle: "line", pointRadius: 0, pointHitRadius: 0, pointHoverRadius: 0,
     data: [{ x: left, y: bandwidth ? left * bandwidth : peak }, { x: ridge, y: peak }, { x: right, y: peak }],
   });
   drawChart("roofline", {
@@ -103,10 +119,8 @@ function drawRoofline(allLayers, pick) {
 /** Bars for the non-zero `parts`, each with its value written beside it. */
 function drawParts(id, parts, unit, colour) {
   const entries = parts.filter(([, value]) => value > 0).sort((a, b) => b[1] - a[1]);
-  const writeValues = (chart) => {
-    Object.assign(chart.ctx, { font: `12px ${Chart.defaults.font.family}`, fillStyle: colours.ink, textBaseline: "middle" });
-    chart.getDatasetMeta(0).data.forEach(({ x, y }, bar) => chart.ctx.fillText(prefixed(entries[bar][1], unit), x + 5, y));
-  };
+  const writeValues = (chart) => chart.getDatasetMeta(0).data.forEach(
+    ({ x, y }, bar) => writeOn(chart, prefixed(entries[bar][1], unit, true), x + 5, y));
   drawChart(id, {
     type: "bar",
     data: {
@@ -135,7 +149,7 @@ function drawOccupancy(layers) {
     if (points.length > 0) points.push({ ...points.at(-1), x: data.total.seconds });
     const colour = [colours.green, colours.blue, colours.orange, colours.purple][position];
     return {
-      label: `${name} (${binarySize(bytes)})`, data: points, stepped: true, pointRadius: 0, borderWidth: 1.5,
+      label: `${name} (${binarySize(bytes)})`, data: points, stepped: true, pointStyle: "rect", pointRadius: 0, borderWidth: 1.5,
       borderColor: colour, backgroundColor: `${colour}30`, fill: scratchpads.length === 1, clip: 2,
     };
   });
@@ -146,7 +160,7 @@ function drawOccupancy(layers) {
       interaction: { mode: "index", intersect: false },
       scales: {
         x: axis("Time", (value) => prefixed(value, "s"), { type: "linear", min: 0, max: data.total.seconds }),
-        y: { ...axis("In use"), min: 0, max: 1, ticks: { stepSize: 0.5, format: { style: "percent" } } },
+        y: { ...axis("In use"), min: 0, max: 1, ticks: { stepSize: 0.5, callback: (share) => `${100 * share}%` } },
       },
       plugins: { tooltip: { callbacks: {
         title: ([point]) => point.raw.name, label: ({ dataset, raw }) => `${dataset.label}: ${percent(raw.y)}`,

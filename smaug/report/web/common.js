@@ -25,22 +25,24 @@ const threeDigits = new Intl.NumberFormat("en-US", { maximumSignificantDigits: 3
 const percent = (share) => `${(100 * share).toFixed(1)}%`;
 const counted = (count, noun) => `${commas(count)} ${noun}${count === 1 ? "" : "s"}`;
 
-/** Three digits and a decimal prefix: "25.6 MB". */
-function prefixed(value, unit = "") {
+/** Three digits and a decimal prefix: "25.6 MB". Trailing zeros suit columns, but not axes. */
+function prefixed(value, unit = "", keepZeros = false) {
   if (value === 0) return `0 ${unit}`.trim();
   const rounded = Number(value.toPrecision(3));
   const power = Math.max(-5, Math.min(6, Math.floor(Math.log10(Math.abs(rounded)) / 3)));
   const prefix = ["f", "p", "n", "\u00b5", "m", "", "k", "M", "G", "T", "P", "E"][power + 5];
-  return `${threeDigits(rounded / 1000 ** power)} ${prefix}${unit}`.trim();
+  const scaled = rounded / 1000 ** power;
+  const padded = keepZeros && !(power === 0 && Number.isInteger(value));
+  return `${padded ? scaled.toPrecision(3) : threeDigits(scaled)} ${prefix}${unit}`.trim();
 }
 
 /** The value of a result key, with its unit. */
-function formatResult(key, value) {
+function formatResult(key, value, keepZeros = true) {
   const { unit } = data.keys[key];
   if (typeof value === "string") return value;
   if (unit === "share") return percent(value);
-  if (unit === "mm2") return `${threeDigits(value)} mm\u00b2`;
-  return unit === "cycles" ? commas(value) : prefixed(value, unit);
+  if (unit === "mm2") return `${keepZeros && value < 100 ? value.toPrecision(3) : threeDigits(value)} mm\u00b2`;
+  return unit === "cycles" ? commas(value) : prefixed(value, unit, keepZeros);
 }
 
 /** A label that shows `definition` on hover. */
@@ -65,7 +67,7 @@ Object.assign(Chart.defaults, {
 });
 Chart.defaults.font.family = getComputedStyle(document.body).fontFamily;
 Object.assign(Chart.defaults.plugins.legend, { align: "end" });
-Object.assign(Chart.defaults.plugins.legend.labels, { boxWidth: 10, boxHeight: 10, padding: 12 });
+Object.assign(Chart.defaults.plugins.legend.labels, { boxWidth: 10, boxHeight: 7, padding: 14, usePointStyle: true });
 
 /** Draws a chart on the canvas `id`, in place of the one that is there. */
 function drawChart(id, configuration) {

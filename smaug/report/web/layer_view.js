@@ -65,7 +65,7 @@ function drawTimeline({ commands, commandCount, operands }) {
     if (!datasets.has(label)) {
       const backgroundColor = palette[kind] ?? loadColours.shift() ?? colours.muted;
       datasets.set(label, {
-        label, backgroundColor, data: [], grouped: false, minBarLength: 1.5, maxBarThickness: 38,
+        label, backgroundColor, pointStyle: "rect", data: [], grouped: false, minBarLength: 1.5, maxBarThickness: 38,
         borderColor: "#fff", borderWidth: { right: 0.5 }, borderSkipped: false, inflateAmount: 0,
       });
     }
@@ -110,10 +110,10 @@ function operandTable(operands) {
     { label: "Halo", className: "text", cell: (row) => (row.halo.some(Boolean) ? row.halo.join("x") : "\u2013"),
       definition: "In each dimension, the positions that the next tile touches too." },
     { label: "Kept as", className: "text", cell: (row) => row.buffering },
-    { label: "On chip", cell: (row) => prefixed(row.onChip, "B"), definition: "Scratchpad bytes of all its buffers." },
-    { label: "DRAM", cell: ifMoved((row) => prefixed(row.dram, "B")), definition: "Payload read and written." },
+    { label: "On chip", cell: (row) => prefixed(row.onChip, "B", true), definition: "Scratchpad bytes of all its buffers." },
+    { label: "DRAM", cell: ifMoved((row) => prefixed(row.dram, "B", true)), definition: "Payload read and written." },
     { label: "Trips", cell: ifMoved((row) => row.trips.toFixed(2)), definition: "DRAM payload over the tensor's size." },
-    { label: "Reuse", cell: ifMoved((row) => threeDigits(row.reuse)), definition: "Points of the loop nest for each element moved." },
+    { label: "Reuse", cell: ifMoved((row) => prefixed(row.reuse)), definition: "Points of the loop nest for each element moved." },
   ], rows);
 }
 

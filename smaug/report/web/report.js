@@ -34,7 +34,7 @@ function showHeadlines(layers) {
     headline("Stalled", data.keys.stall_cycles.definition, shareOfTime("stall_cycles"),
       `${shareOfTime("compute_cycles")} compute, ${shareOfTime("host_cycles")} host`),
     card("DRAM traffic", "dram_bytes", `lower bound ${prefixed(total.lower_bound_bytes, "B")}`),
-    card("Energy", "energy_joules", `${prefixed(total.power_watts, "W")} on average`),
+    card("Energy", "energy_joules", `${formatResult("power_watts", total.power_watts)} on average`),
     card("Area", "area_mm2", `at ${fields.process_nm} nm`));
 }
 

@@ -22,7 +22,7 @@ const ofChosenModel = () => designs.filter((design) => (design.model ?? "") === 
 
 function plotAxis(key, values) {
   const [least, most] = [smallest(values), largest(values)];
-  const format = (value) => (data.keys[key].unit === "cycles" ? prefixed(value) : formatResult(key, value));
+  const format = (value) => (data.keys[key].unit === "cycles" ? prefixed(value) : formatResult(key, value, false));
   if (least > 0 && most > 4 * least) return logAxis(labelOf(key), format, least / 1.12, most * 1.12);
   return axis(labelOf(key), format, { grace: "4%" });
 }
@@ -57,13 +57,13 @@ function drawPareto() {
     const style = (onFront, off) => own.map(({ design }) => (isOnFront(design) ? onFront : off));
     return {
       label: values[at] ?? "designs", data: own, backgroundColor: `rgb(${colour})`, pointHoverRadius: 7,
-      pointBackgroundColor: style(`rgb(${colour})`, `rgb(${colour} / 0.45)`), pointRadius: style(5, 2.75),
+      pointBackgroundColor: style(`rgb(${colour})`, `rgb(${colour} / 0.55)`), pointRadius: style(4.5, 2.75),
       pointBorderColor: style(colours.ink, "transparent"), pointBorderWidth: 1, borderWidth: 0,
     };
   });
   datasets.push({
     label: "best on these two axes", data: staircase(points, x, y), showLine: true, stepped: true,
-    borderColor: colours.ink, backgroundColor: colours.ink, borderWidth: 1, pointRadius: 0, order: 1,
+    borderColor: colours.ink, backgroundColor: colours.ink, borderWidth: 1, pointRadius: 0, pointStyle: "line", order: 1,
   });
   drawChart("pareto", {
     type: "scatter",
@@ -72,7 +72,13 @@ function drawPareto() {
       interaction: { mode: "nearest", intersect: true },
       scales: { x: plotAxis(x, shown.map((design) => design[x])), y: plotAxis(y, shown.map((design) => design[y])) },
       plugins: {
-        legend: { display: values.length <= 16, position: "right", align: "start", title: { display: true, text: setting } },
+        legend: {
+          display: values.length <= 16, position: "right", align: "start",
+          title: { display: true, text: setting, position: "start", font: { weight: "bold" } },
+          // A legend would otherwise take the faint colour of its first point.
+          labels: { generateLabels: (chart) => Chart.defaults.plugins.legend.labels.generateLabels(chart)
+            .map((item) => ({ ...item, fillStyle: datasets[item.datasetIndex].backgroundColor })) },
+        },
         tooltip: {
           displayColors: false,
           filter: (_, at) => at === 0,
