@@ -8,7 +8,7 @@ set(package ${CMAKE_INSTALL_LIBDIR}/cmake/smaug)
 
 install(TARGETS smaug_cli)
 install(TARGETS smaug_objects EXPORT smaug INCLUDES DESTINATION ${headers})
-install(DIRECTORY core operators backends smaug ${SMAUG_GENERATED}/backends DESTINATION ${headers}
+install(DIRECTORY core operators backends smaug ${SMAUG_GENERATED}/ DESTINATION ${headers}
         FILES_MATCHING PATTERN *.h REGEX "/smaug/(cli|python)$|/presets$" EXCLUDE)
 install(DIRECTORY docs/ TYPE DOC)
 

@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import os
+import re
 import resource
 import signal
 import subprocess
@@ -110,6 +111,19 @@ def test_standard_output_carries_only_the_table(smaug_command, tmp_path):
     assert "Pareto front" in done.stderr
     assert smaug_command("sweep", "lenet5", *GRID, "--out", os.devnull).stdout == done.stderr
     assert "scratchpads.main.size" in (tmp_path / "front.html").read_text()
+
+
+def test_a_terminal_shows_the_time_left(tmp_path):
+    screen, terminal = os.openpty()
+    command = [BUILD / "bin/smaug", "sweep", *LARGE, "--vary=dram.gbps=1:100", "--out", "t.csv"]
+    with subprocess.Popen(command, stderr=terminal, cwd=tmp_path, env={"TERM": "xterm"}) as process:
+        os.close(terminal)
+        shown = b""
+        while b"left" not in shown:
+            shown += os.read(screen, 1000)
+        process.kill()
+    os.close(screen)
+    assert re.search(rb"\] [\d,]+/120,000, .+/s, \d+:\d\d:\d\d left", shown)
 
 
 def start_and_wait_for_rows(path, count):
