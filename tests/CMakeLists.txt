@@ -15,3 +15,8 @@ foreach(file ${files})
   endif()
   target_sources(${program} PRIVATE ${file})
 endforeach()
+
+add_executable(test_example_strategy ../experiments/strategy/halving.cpp
+                                     ../experiments/strategy/halving_test.cpp)
+target_link_libraries(test_example_strategy PRIVATE smaug GTest::gtest_main)
+gtest_discover_tests(test_example_strategy DISCOVERY_MODE PRE_TEST)

@@ -57,7 +57,7 @@ class Arrangement {
 
         const View& view = operand.view;
         const int bits = view ? workload_.buffers[view.buffer].heldBits : 8 * bytesOf(view.dtype);
-        Placement placement{.scratchpad = machine_.scratchpadFor(operand.role)};
+        Placement placement{.scratchpad = scratchpadFor(machine_, nest, operand)};
         Buffering buffering;
         if (contains(resident_[link], id)) {
           placement.kind = Kind::Resident;

@@ -2,7 +2,7 @@
 
 namespace smaug {
 
-std::vector<Lifetime> lifetimesOf(const Workload& workload, const Machine& machine,
+std::vector<Lifetime> lifetimesOf(const Workload& workload, 
                                   const Tiler& tiler) {
   constexpr int64_t kAlignment = 64;
   std::vector<Lifetime> lifetimes(workload.buffers.size());
@@ -14,7 +14,7 @@ std::vector<Lifetime> lifetimesOf(const Workload& workload, const Machine& machi
       if (!operand.view) continue;
       const Buffer& buffer = workload.buffers[operand.view.buffer];
       Lifetime& lifetime = lifetimes[operand.view.buffer];
-      const int pad = machine.scratchpadFor(operand.role);
+      const int pad = costs.scratchpadOf(id);
       if (lifetime.firstUse < 0)
         lifetime = {index, index, 0, pad,
                     roundUp(roomFor(buffer.size, buffer.heldBits), kAlignment)};

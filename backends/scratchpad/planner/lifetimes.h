@@ -15,7 +15,7 @@ struct Lifetime {
 };
 
 /// One for each buffer.
-std::vector<Lifetime> lifetimesOf(const Workload& workload, const Machine& machine,
+std::vector<Lifetime> lifetimesOf(const Workload& workload, 
                                   const Tiler& tiler);
 
 }  // namespace smaug

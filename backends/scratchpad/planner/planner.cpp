@@ -48,7 +48,7 @@ class Planner {
         forced_(choicesByNest(workload, options.forced)),
         ranking_(machine, options.objective),
         tiler_(workload, machine, options, forced_),
-        lifetimes_(lifetimesOf(workload, machine, tiler_)),
+        lifetimes_(lifetimesOf(workload, tiler_)),
         chainer_(workload, machine, ranking_, tiler_, lifetimes_),
         paths_(workload.nests.size() + 1) {}
 
