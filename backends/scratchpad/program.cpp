@@ -88,7 +88,8 @@ class CallIssuer {
   /// Moves the `kept` elements of the output's window to its start.
   void shiftWindow(Interval kept) {
     Site& window = sites_.back();
-    command_.from.firstElement = std::exchange(window.firstElement, kept.begin);
+    command_.from = window;
+    window.firstElement = kept.begin;
     command_.box[0] = kept;
     if (!kept.empty() && command_.from.firstElement != kept.begin)
       issue(CommandKind::Move, static_cast<int>(sites_.size()) - 1);

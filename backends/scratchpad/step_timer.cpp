@@ -232,7 +232,7 @@ void StepTimer::move(const Command& command, NestState& nest, Core& core) {
   for (int dim = 0; dim < (inWindow ? 1 : nest.costs.nest.operands[id].view.rank()); ++dim)
     elements *= command.box[dim].size();
   const int64_t bytes = ceilDiv(elements * nest.costs.heldBits(id), 8);
-  Slot& from = core.slots[nest.slots[id] + (inWindow ? 0 : command.from.buffer)];
+  Slot& from = core.slots[nest.slots[id] + command.from.buffer];
   Slot& to = core.slots[nest.slots[id] + command.sites[id].buffer];
 
   const Cycles start = std::max({earliest(core, core.loads), from.written, to.read});

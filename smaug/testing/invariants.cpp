@@ -28,7 +28,8 @@ void requireEqual(const std::vector<Tensor>& found, const std::vector<Tensor>& e
 
 /// Runs the commands in another order, on scratchpads that start full of `poison`.
 std::vector<Tensor> runShuffled(const Schedule& schedule, const RecordedProgram& program,
-                                const std::vector<Tensor>& inputs, uint64_t seed, std::byte poison) {
+                                const std::vector<Tensor>& inputs, uint64_t seed,
+                                std::byte poison) {
   Device device(schedule);
   device.dram.prepareConstants();
   device.dram.bind(inputs);
@@ -47,7 +48,8 @@ void checkWaits(const Schedule& schedule, const RecordedProgram& program) {
   for (size_t command = 0; command < events.size(); ++command)
     for (const int earlier : program.waits[command])
       require(events[command].start >= events[earlier].end,
-              "command {} starts before command {}, which it must wait for, ends", command, earlier);
+              "command {} starts before command {}, which it must wait for, ends", command,
+              earlier);
 }
 
 auto countsOf(const Figures& figures) {
@@ -77,8 +79,8 @@ void checkFigures(const Schedule& schedule, const Timing& timing) {
     const ScheduledNest& scheduled = step.nests[0];
     if (step.nests.size() > 1 || scheduled.onHost) return;
     const NestCosts costs(step.workload, step.workload.nests[step.first], step.machine);
-    Figures closed =
-        closedForm(costs, scheduled.tiling, schedule.problem(step.first, Objective::Cycles).resident);
+    Figures closed = closedForm(costs, scheduled.tiling,
+                                schedule.problem(step.first, Objective::Cycles).resident);
     for (int id = 0; id < costs.operands(); ++id)
       if (scheduled.placements[id].loadsWhole) record(closed, costs.wholeBuffer(id), 1);
     require(countsOf(closed) == countsOf(timing.nests[step.first]),

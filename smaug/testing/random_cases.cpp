@@ -61,8 +61,9 @@ class NetworkMaker {
       dilations.push_back(dilated && dice_.oneIn(3) ? dice_.between(2, 3) : 1);
       const int64_t reach = (taps[dim] - 1) * dilations[dim];
       pads[dim] = dice_.between(0, reach + (dilated && !same && dice_.oneIn(6) ? 3 : 0));
-      pads[dim + 2] = same ? reach - pads[dim]
-                           : std::max(dice_.between(0, reach), reach + 1 - image[dim + 2] - pads[dim]);
+      pads[dim + 2] =
+          same ? reach - pads[dim]
+               : std::max(dice_.between(0, reach), reach + 1 - image[dim + 2] - pads[dim]);
     }
     return {{"strides", strides}, {"dilations", dilations}, {"pads", pads}};
   }
@@ -89,8 +90,10 @@ class NetworkMaker {
         return graph_.add("MaxPool", {x}, attributes);
       }
       case 1: return graph_.add("Max", {convolution(convolution(x, true), true), x});
-      case 2: return graph_.add("Concat", {x, convolution(x, true)}, {{"axis", dice_.between(1, 2)}});
-      case 3: return activation(graph_.add("MatMul", {x, weights({image[3], dice_.between(1, 17)})}));
+      case 2:
+        return graph_.add("Concat", {x, convolution(x, true)}, {{"axis", dice_.between(1, 2)}});
+      case 3:
+        return activation(graph_.add("MatMul", {x, weights({image[3], dice_.between(1, 17)})}));
       case 4: {
         const Attributes along{{"axis", dice_.between(1, 3)}};
         return isFloat(dtype_) ? graph_.add("Softmax", {x}, along) : convolution(x, false);
@@ -103,7 +106,8 @@ class NetworkMaker {
       }
       case 6: {
         const ValueId shared = weights({image[3], image[3]});
-        return activation(graph_.add("MatMul", {activation(graph_.add("MatMul", {x, shared})), shared}));
+        return activation(
+            graph_.add("MatMul", {activation(graph_.add("MatMul", {x, shared})), shared}));
       }
       default: return convolution(x, false);
     }
@@ -122,10 +126,12 @@ Tiling randomTiling(const TilingProblem& problem, Dice& dice, int64_t largest) {
     std::swap(tiling.order[axis], tiling.order[dice.between(0, axis)]);
     if (nest.axes[axis].kind == AxisKind::Whole) continue;
     const int64_t most = std::min(tiling.tile[axis], largest);
-    const int64_t size = tiling.tile[axis] = dice.oneIn(2) ? most : dice.between(ceilDiv(most, 4), most);
+    const int64_t size = tiling.tile[axis] =
+        dice.oneIn(2) ? most : dice.between(ceilDiv(most, 4), most);
     tiling.firstTile[axis] = dice.oneIn(4) ? dice.between(1, most) : size;
     tiling.lastTile[axis] = size + dice.oneIn(6);
-    if (nest.axes[axis].kind != AxisKind::Parallel || problem.resident != 0 || dice.oneIn(2)) continue;
+    if (nest.axes[axis].kind != AxisKind::Parallel || problem.resident != 0 || dice.oneIn(2))
+      continue;
     tiling.splitAxis = axis;
     tiling.cores = static_cast<int>(dice.between(1, problem.machine.cores));
   }
@@ -145,13 +151,16 @@ Graph randomNetwork(uint64_t seed, int layers) { return NetworkMaker(seed).make(
 
 std::vector<Tensor> randomInputs(const Graph& graph, uint64_t seed) {
   std::vector<Tensor> inputs;
-  for (const ValueId input : graph.inputs()) inputs.push_back(randomValues(graph.type(input), seed++));
+  for (const ValueId input : graph.inputs())
+    inputs.push_back(randomValues(graph.type(input), seed++));
   return inputs;
 }
 
 Hardware randomHardware(uint64_t seed) {
   Dice dice(seed);
-  const auto number = [&](int64_t low, int64_t high) { return std::to_string(dice.between(low, high)); };
+  const auto number = [&](int64_t low, int64_t high) {
+    return std::to_string(dice.between(low, high));
+  };
   Settings settings{{"array.rows", number(1, 8)},
                     {"array.cols", number(1, 8)},
                     {"array.dataflow", dice.among({"ws", "os", "is"})},
@@ -160,9 +169,11 @@ Hardware randomHardware(uint64_t seed) {
                     {"dma.buffers", dice.among({"1", "2", "2"})},
                     {"dma.reloads_tiles", dice.oneIn(8) ? "true" : "false"}};
   const std::string preset = dice.among({"edge", "edge", "edge", "smv", "textbook"});
-  if (preset == "edge") settings.emplace_back("scratchpads.main.size", number(256, dice.oneIn(2) ? 4096 : 16384));
+  if (preset == "edge")
+    settings.emplace_back("scratchpads.main.size", number(256, dice.oneIn(2) ? 4096 : 16384));
   for (const char* name : {"input", "weight", "output"})
-    if (preset != "edge") settings.emplace_back(fmt::format("scratchpads.{}.size", name), number(128, 2048));
+    if (preset != "edge")
+      settings.emplace_back(fmt::format("scratchpads.{}.size", name), number(128, 2048));
   return Hardware(preset, settings);
 }
 

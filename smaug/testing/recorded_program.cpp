@@ -14,7 +14,8 @@ void RecordedProgram::touch(History& history, bool writes, bool keepsWriters) {
   std::vector<int>& own = waits.back();
   const auto await = [&](const std::vector<int>& others) {
     for (const int other : others)
-      if (other != self && std::find(own.rbegin(), own.rend(), other) == own.rend()) own.push_back(other);
+      if (other != self && std::find(own.rbegin(), own.rend(), other) == own.rend())
+        own.push_back(other);
   };
   if (!keepsWriters) await(history.writers);
   if (!writes) return history.readers.push_back(self);
@@ -28,7 +29,8 @@ void RecordedProgram::touchSite(int operand, const Site& site, bool writes) {
   const Command& command = commands.back();
   const Placement& placement = schedule_.nests[command.nest].placements[operand];
   const int64_t size = schedule_.machine.scratchpads[placement.scratchpad].bytes;
-  const int64_t begin = placement.address + site.buffer * placement.bytes, end = begin + placement.bytes;
+  const int64_t begin = placement.address + site.buffer * placement.bytes,
+                end = begin + placement.bytes;
   require(begin >= 0 && end <= size, "command {} leaves its scratchpad", commands.size());
   std::vector<History>& words = words_[{command.core, placement.scratchpad}];
   words.resize(size / kWord);
@@ -63,7 +65,8 @@ void RecordedProgram::operator()(const Command& given) {
     touchSite(id, command.sites[id], true);
   } else if (id >= 0) {
     const bool isLoad = command.kind == CommandKind::Load;
-    if (const auto& how = operands[id].indirection) touchSite(how->indices, command.sites[how->indices], false);
+    if (const auto& how = operands[id].indirection)
+      touchSite(how->indices, command.sites[how->indices], false);
     touchSite(id, command.sites[id], isLoad);
     touchDram(id, !isLoad);
   }
@@ -72,7 +75,8 @@ void RecordedProgram::operator()(const Command& given) {
     if (command.kind == CommandKind::Host) {
       if (operand.view) touchDram(each, !operand.isRead());
     } else if (command.finishes || !operand.finishOnly) {
-      if (operand.role == Role::Accumulator && !command.first) touchSite(each, command.sites[each], false);
+      if (operand.role == Role::Accumulator && !command.first)
+        touchSite(each, command.sites[each], false);
       touchSite(each, command.sites[each], !operand.isRead());
     }
   }
@@ -82,7 +86,8 @@ std::vector<int> RecordedProgram::shuffled(uint64_t seed) const {
   std::mt19937_64 random(seed);
   std::vector<uint64_t> times(commands.size());
   for (size_t command = 0; command < times.size(); ++command) {
-    for (const int earlier : waits[command]) times[command] = std::max(times[command], times[earlier]);
+    for (const int earlier : waits[command])
+      times[command] = std::max(times[command], times[earlier]);
     times[command] += 1 + random() % (random() % 8 == 0 ? 10'000 : 10);
   }
   std::vector<int> order(commands.size());

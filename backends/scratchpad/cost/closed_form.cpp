@@ -19,12 +19,13 @@ using Classes = boost::container::small_vector<TileClass, 4>;
 using Grid = std::array<Classes, kMaxRank>;
 
 void addClass(Classes& classes, TileClass added) {
+  if (added.count <= 0) return;
   for (TileClass& known : classes) {
     if (known.size != added.size || known.endsReduction != added.endsReduction) continue;
     known.count += added.count;
     return;
   }
-  if (added.count > 0) classes.push_back(added);
+  classes.push_back(added);
 }
 
 /// Calls `visit(sizes, count, endsReduction)` for each combination of a class from each dimension.

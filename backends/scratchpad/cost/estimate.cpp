@@ -15,8 +15,7 @@ struct Burst {
       latency = std::max(latency, flow.latency * times);
     } else {
       exposed += std::max(flow.queueCycles, flow.busCycles) * share;
-      exposedLatency = flow.isWrite ? exposedLatency + flow.latency * times
-                                    : std::max(exposedLatency, flow.latency * times);
+      if (!flow.isWrite) exposedLatency = std::max(exposedLatency, flow.latency * times);
     }
   }
 
@@ -44,7 +43,8 @@ double estimateCycles(std::span<Flow> flows, double calls, double computeCycles)
     burst.add(flow, 1);
     all.add(flow, flow.count - 1);
     flow.overlaps = false;
-    (flow.isWrite ? drain : fill).add(flow, 1);
+    Burst& end = std::exchange(flow.isWrite, false) ? drain : fill;
+    end.add(flow, 1);
   }
   bursty += periods * burst.period(call);
   // The spare buffers absorb part of each burst.

@@ -9,8 +9,8 @@ namespace smaug {
 /// The size of each interval of a box.
 Extents sizesOf(const Box& box, int rank);
 
-/// The scratchpad of an operand. A kernel's weights have theirs to themselves, as they often fill it
-/// exactly: the constants of its finish lie with the inputs.
+/// The scratchpad of an operand. A kernel's weights have theirs to themselves, as they often fill
+/// it exactly: the constants of its finish lie with the inputs.
 inline int scratchpadFor(const Machine& machine, const Nest& nest, const Operand& operand) {
   const bool besideWeights = operand.role == Role::Weight && operand.finishOnly && nest.kernel;
   return machine.scratchpadFor(besideWeights ? Role::Input : operand.role);
@@ -42,7 +42,9 @@ class NestCosts {
   const Machine& machine;
 
   int operands() const { return static_cast<int>(nest.operands.size()); }
-  int scratchpadOf(int operand) const { return scratchpadFor(machine, nest, nest.operands[operand]); }
+  int scratchpadOf(int operand) const {
+    return scratchpadFor(machine, nest, nest.operands[operand]);
+  }
   /// The width of an element in a scratchpad, and in DRAM.
   int heldBits(int operand) const { return layouts_[operand].heldBits; }
   double storedBits(int operand) const { return layouts_[operand].storedBits; }

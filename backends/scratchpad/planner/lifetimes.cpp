@@ -2,8 +2,7 @@
 
 namespace smaug {
 
-std::vector<Lifetime> lifetimesOf(const Workload& workload, 
-                                  const Tiler& tiler) {
+std::vector<Lifetime> lifetimesOf(const Workload& workload, const Tiler& tiler) {
   constexpr int64_t kAlignment = 64;
   std::vector<Lifetime> lifetimes(workload.buffers.size());
   for (int index = 0; index < std::ssize(workload.nests); ++index) {

@@ -15,7 +15,6 @@ struct Lifetime {
 };
 
 /// One for each buffer.
-std::vector<Lifetime> lifetimesOf(const Workload& workload, 
-                                  const Tiler& tiler);
+std::vector<Lifetime> lifetimesOf(const Workload& workload, const Tiler& tiler);
 
 }  // namespace smaug

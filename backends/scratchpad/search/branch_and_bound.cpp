@@ -27,9 +27,11 @@ class Descent {
     point_.doubled = doubled;
     const Machine& machine = space.problem.machine;
     overlaps_ = doubled != 0 && machine.overlapsTransfers;
-    for (const Space::Member& member : space.members)
-      if (member.role != Role::Accumulator && member.role != Role::Scratch)
-        waitPerCall_ = std::max(waitPerCall_, member.setup + (overlaps_ ? 0 : member.latency));
+    for (const Space::Member& member : space.members) {
+      if (member.role != Role::Input && member.role != Role::Weight) continue;
+      setup_ = std::max(setup_, member.setup);
+      latency_ = std::max(latency_, member.latency);
+    }
     for (int pad = 0; pad < kMaxScratchpads; ++pad)
       capacityBits_[pad] = 8 * static_cast<double>(space.problem.capacity[pad]);
     size_t rows = 0;
@@ -142,11 +144,13 @@ class Descent {
     const double perCall = space_.leastCallCycles;
     const double compute = calls * perCall + std::max((space_.wholeCycles - perCall) * work,
                                                       (space_.rowCycles - perCall) * rowTiles);
-    moving += calls * waitPerCall_;
+    moving += calls * setup_;
     // Overlap is never perfect, so the shorter of the two still counts a little.
     constexpr double kUnhidden = 0.05;
+    const double inTurn = compute + moving + calls * latency_;
     const double cycles =
-        std::max(compute, moving) + (overlaps_ ? kUnhidden : 1) * std::min(compute, moving);
+        overlaps_ ? std::max({compute, moving, inTurn / 2}) + kUnhidden * std::min(compute, moving)
+                  : inTurn;
     const double issuing = static_cast<double>(space_.problem.machine.issueCycles) * calls;
     return space_.ranking(space_.ranking.of(std::max(cycles, issuing), bytes, space_.workJoules));
   }
@@ -211,7 +215,7 @@ class Descent {
   const int members_, width_;
   double limit_;
   bool overlaps_ = false;
-  double waitPerCall_ = 0;
+  double setup_ = 0, latency_ = 0;
   std::array<double, kMaxScratchpads> capacityBits_{};
   std::array<double, kMaxOperands> wholeBytes_{};
   /// The axes that have several choices, in the order in which they are chosen.

@@ -34,7 +34,9 @@ int64_t granuleOf(const NestCosts& costs, int axis) {
   }
   const Operand& output = nest.output();
   for (int dim = 0; granule == 1 && dim < output.view.rank(); ++dim)
-    if (output.index[dim].axis == axis && output.view.strides[dim] == 1) return kBurstElements;
+    if (output.index[dim].axis == axis && output.view.strides[dim] == 1 &&
+        output.view.dims[dim] >= 4 * kBurstElements)
+      return kBurstElements;
   return granule;
 }
 

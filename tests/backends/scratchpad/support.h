@@ -34,7 +34,8 @@ inline Schedule scheduleOf(const Graph& graph, const Hardware& hardware,
                       options);
 }
 
-inline Figures totalOf(const Graph& graph, const Hardware& hardware, const PlanOptions& options = {}) {
+inline Figures totalOf(const Graph& graph, const Hardware& hardware,
+                       const PlanOptions& options = {}) {
   return timeSchedule(scheduleOf(graph, hardware, options)).total;
 }
 
