@@ -173,15 +173,15 @@ class Layer {
   }
 
   std::vector<View> lower() {
-    std::vector<View> outputs = {lowering_.allocate(batchFirst_
-                                                        ? Dims{batch_, steps_, directions_, size_}
-                                                        : Dims{steps_, directions_, batch_, size_},
-                                                    dtype_)};
-    const View sequence = batchFirst_ ? outputs[0].moveDim(0, 2) : outputs[0];
+    // The slot before each direction's first step holds its initial state. All steps are then
+    // alike, and the first is not mistaken for work on constants.
+    const View history = lowering_.allocate({steps_ + 2, directions_, batch_, size_}, dtype_);
+    const View sequence = history.slice(0, 1, steps_);
+    std::vector<View> outputs = {batchFirst_ ? sequence.moveDim(2, 0) : sequence};
     for (int i = 0; i < cell_.states; ++i)
       outputs.push_back(lowering_.allocate(stateDims(), dtype_));
     for (int direction = 0; direction < directions_; ++direction) {
-      const States last = run(direction, sequence.select(1, direction));
+      const States last = run(direction, history.select(1, direction));
       for (int i = 0; i < cell_.states; ++i)
         lowering_.copy(outputs[1 + i].select(batchFirst_ ? 1 : 0, direction), last[i]);
     }
@@ -218,8 +218,8 @@ class Layer {
     return lowering_.call("Less", {time, lengths.unsqueeze(1)});
   }
 
-  /// Writes the hidden state of each step to `sequence`, and returns the last states.
-  States run(int direction, const View& sequence) const {
+  /// Writes the hidden state of each step to `history`, and returns the last states.
+  States run(int direction, const View& history) const {
     const size_t each = activations_.size() / directions_;
     Direction d{lowering_, size_, std::span(activations_).subspan(direction * each, each)};
     // Packed once here, and not by the product of each step.
@@ -244,9 +244,11 @@ class Layer {
       states.push_back(given ? given : zero);
     }
     const bool backwards = order_ == 1 || direction == 1;
+    const View start = history.select(0, backwards ? steps_ + 1 : 0);
+    lowering_.copy(start, std::exchange(states[0], start));
     for (int64_t step = 0; step < steps_; ++step) {
       const int64_t time = backwards ? steps_ - 1 - step : step;
-      const View output = sequence.select(0, time);
+      const View output = history.select(0, time + 1);
       const States next = cell_.step(d, fed.select(batchFirst_ ? 1 : 0, time), states);
       if (active) {
         const View now = active.select(0, time);

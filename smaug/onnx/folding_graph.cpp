@@ -42,6 +42,8 @@ Values FoldingGraph::add(Node node) {
 }
 
 std::optional<Values> FoldingGraph::fold(const Node& node) {
+  // An integer layer needs the codes of its weights and bias, however few they are.
+  if (node.op == "DequantizeLinear") return {};
   std::vector<Tensor> operands;
   for (const ValueId input : node.inputs) {
     const std::optional<Tensor> operand = input == kAbsent ? Tensor() : peek(input);

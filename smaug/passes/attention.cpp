@@ -16,12 +16,15 @@ struct Mask {
   ValueId value;
   std::optional<double> fill;
   bool keepsIfTrue = true;
+  /// The scores' dimensions where it is added, if they are reshaped just for that.
+  Dims reshapedTo;
 };
 
 struct Parts {
   ValueId q = kAbsent, k = kAbsent, v = kAbsent;
   bool keysAreTransposed = true;
   double scale = 1;
+  Dims scores;
   std::vector<Mask> masks;
 };
 
@@ -48,6 +51,18 @@ ValueId takeNanGuard(Pattern& pattern, ValueId value) {
   return where->inputs[2];
 }
 
+/// An additive mask, or the condition that it is made from.
+Mask additiveMask(const Pattern& pattern, ValueId value) {
+  const Node* where = pattern.peek(value, "Where");
+  if (where == nullptr || pattern.graph().dims(where->inputs[0]) != pattern.graph().dims(value))
+    return {value};
+  for (const int side : {1, 2})
+    if (pattern.scalar(where->inputs[side]) == 0 &&
+        pattern.scalar(where->inputs[3 - side]) == -INFINITY)
+      return {where->inputs[0], -INFINITY, side == 1};
+  return {value};
+}
+
 /// Follows the scores back through their masks and scale to the product of queries and keys.
 bool takeScores(Pattern& pattern, ValueId scores, Parts& parts) {
   scores = takeCast(pattern, scores);
@@ -65,8 +80,16 @@ bool takeScores(Pattern& pattern, ValueId scores, Parts& parts) {
     return false;
   };
   if (const Node* sum = pattern.peek(scores, "Add"))
-    return through(*sum, sum->inputs[0], {sum->inputs[1]}) ||
-           through(*sum, sum->inputs[1], {sum->inputs[0]});
+    return through(*sum, sum->inputs[0], additiveMask(pattern, sum->inputs[1])) ||
+           through(*sum, sum->inputs[1], additiveMask(pattern, sum->inputs[0]));
+  if (const Node* back = pattern.take(scores, "Reshape")) {
+    // Windowed attention splits the batch to add a mask for each window.
+    const Node* sum = pattern.take(back->inputs[0], "Add");
+    const Node* apart = sum != nullptr ? pattern.take(sum->inputs[0], "Reshape") : nullptr;
+    return apart != nullptr &&
+           through(*back, apart->inputs[0],
+                   {.value = sum->inputs[1], .reshapedTo = pattern.graph().dims(back->inputs[0])});
+  }
   if (const Node* where = pattern.peek(scores, "Where")) {
     const bool keepsIfTrue = pattern.scalar(where->inputs[2]).has_value();
     const std::optional<double> fill = pattern.scalar(where->inputs[keepsIfTrue ? 2 : 1]);
@@ -86,6 +109,23 @@ bool takeScores(Pattern& pattern, ValueId scores, Parts& parts) {
   return true;
 }
 
+/// The keys of which `transposed` has the last two dimensions swapped. PyTorch does that at rank 3.
+std::optional<ValueId> takeTransposition(Pattern& pattern, ValueId transposed) {
+  const Graph& graph = pattern.graph();
+  const Node* back = pattern.take(transposed, "Reshape");
+  const Node* swap = pattern.take(back != nullptr ? back->inputs[0] : transposed, "Transpose");
+  if (swap == nullptr) return {};
+  const Dims order = swap->attributes.integers("perm", Dims{});
+  if (back == nullptr)
+    return order == Dims{0, 1, 3, 2} ? std::optional(swap->inputs[0]) : std::nullopt;
+  const Node* flat = pattern.take(swap->inputs[0], "Reshape");
+  const Dims& dims = graph.dims(transposed);
+  const bool matches = flat != nullptr && order == Dims{0, 2, 1} &&
+                       graph.dims(flat->inputs[0]) == Dims{dims[0], dims[1], dims[3], dims[2]} &&
+                       graph.dims(swap->inputs[0]) == Dims{dims[0] * dims[1], dims[3], dims[2]};
+  return matches ? std::optional(flat->inputs[0]) : std::nullopt;
+}
+
 /// The heads from which `repeated` is made by repeating each, as for grouped queries.
 std::optional<ValueId> takeRepetition(Pattern& pattern, ValueId repeated) {
   const Graph& graph = pattern.graph();
@@ -100,30 +140,36 @@ std::optional<ValueId> takeRepetition(Pattern& pattern, ValueId repeated) {
   return graph.dims(expand->inputs[0]) == wide ? std::optional(expand->inputs[0]) : std::nullopt;
 }
 
-/// Reads keys and values from before their heads were repeated, if both were.
-void takeSharedHeads(Pattern& pattern, ValueId root, Parts& parts) {
+/// Reads the keys from before their transposition, and both keys and values from before their heads
+/// were repeated. Either may have been a copy.
+void takeOriginalKeys(Pattern& pattern, ValueId root, Parts& parts) {
   Pattern trial = pattern;
-  ValueId keys = parts.k;
   if (parts.keysAreTransposed) {
-    const Node* transpose = trial.take(keys, "Transpose");
-    if (transpose == nullptr || transpose->attributes.integers("perm", Dims{}) != Dims{0, 1, 3, 2})
-      return;
-    keys = transpose->inputs[0];
+    const std::optional<ValueId> keys = takeTransposition(trial, parts.k);
+    if (!keys || !trial.isClosed(root)) return;
+    pattern = trial;
+    parts.k = *keys;
+    parts.keysAreTransposed = false;
   }
-  const std::optional<ValueId> k = takeRepetition(trial, keys), v = takeRepetition(trial, parts.v);
+  const std::optional<ValueId> k = takeRepetition(trial, parts.k),
+                               v = takeRepetition(trial, parts.v);
   if (!k || !v || trial.graph().dims(*k)[1] != trial.graph().dims(*v)[1] || !trial.isClosed(root))
     return;
   pattern = trial;
   parts.k = *k;
   parts.v = *v;
-  parts.keysAreTransposed = false;
 }
 
 /// One mask for all of `masks`: boolean if that says the same, else additive.
-ValueId emitMask(const Emitter& emitter, const std::vector<Mask>& masks, DType dtype) {
+ValueId emitMask(const Emitter& emitter, const std::vector<Mask>& masks, const Dims& scores,
+                 DType dtype) {
   ValueId total = kAbsent;
   for (const Mask& mask : masks) {
     ValueId value = emitter.rewriter[mask.value];
+    if (!mask.reshapedTo.empty()) {
+      value = emitter.add("Expand", {value}, {{"shape", mask.reshapedTo}});
+      value = emitter.add("Reshape", {value}, {{"shape", scores}});
+    }
     if (mask.fill == -INFINITY && masks.size() == 1)
       return mask.keepsIfTrue ? value : emitter.add("Not", {value});
     if (mask.fill) {
@@ -154,7 +200,7 @@ ValueId emitAttention(const Emitter& emitter, const Parts& parts, const Dims& di
   const ValueId q = byHeads(parts.q), v = byHeads(parts.v);
   ValueId k = byHeads(parts.k);
   if (parts.keysAreTransposed) k = emitter.add("Transpose", {k}, {{"perm", Dims{0, 1, 3, 2}}});
-  const ValueId mask = emitMask(emitter, parts.masks, laneOf(target.type(q).dtype));
+  const ValueId mask = emitMask(emitter, parts.masks, parts.scores, laneOf(target.type(q).dtype));
   return reshape(emitter.add("Attention", {q, k, v, mask}, {{"scale", parts.scale}}, true), dims);
 }
 
@@ -171,7 +217,7 @@ Replacement matchAttention(Pattern& pattern, ValueId root) {
       normalizeAxis(softmax->attributes.integer("axis", -1), rank) != rank - 1)
     return nullptr;
 
-  Parts parts{.v = context->inputs[1]};
+  Parts parts{.v = context->inputs[1], .scores = graph.dims(shares)};
   if (!takeScores(pattern, softmax->inputs[0], parts)) return nullptr;
   // All three have the same batch and heads, or keys and values have one head.
   const Dims &q = graph.dims(parts.q), &k = graph.dims(parts.k), &v = graph.dims(parts.v);
@@ -185,7 +231,7 @@ Replacement matchAttention(Pattern& pattern, ValueId root) {
       (rank > 2 && q[rank - 3] < k[rank - 3]) ||
       graph.dims(context->inputs[0]) != graph.dims(shares))
     return nullptr;
-  if (rank == 4) takeSharedHeads(pattern, root, parts);
+  if (rank == 4) takeOriginalKeys(pattern, root, parts);
   return [parts, dims = graph.dims(root)](const Emitter& emitter) {
     return emitAttention(emitter, parts, dims);
   };

@@ -98,7 +98,7 @@ class Runner:
             assert_close(actual, expected, tolerance)
 
     def refusal(self, model, *options):
-        """The one line with which the command exits 2."""
-        message = self.command("run", self.save(model), *options, status=2, timeout=20).stderr
-        assert len(message.splitlines()) == 1
+        """The one message with which the command exits 2."""
+        lines = self.command("run", self.save(model), *options, status=2, timeout=20).stderr
+        [message] = [line for line in lines.splitlines() if "seeded random values" not in line]
         return message

@@ -111,7 +111,21 @@ def test_scores_that_are_an_output_are_not_fused(runner):
     assert "Attention" not in operators
 
 
-def test_repeated_heads_are_read_in_place(runner):
+def test_a_mask_for_each_window(runner):
+    body = f"{SCORES} a = Reshape(s, apart) b = Add(a, windows) m = Reshape(b, whole) {SOFTMAX}"
+    shapes = {"apart": [2, 2, 3, 40, 50], "whole": [4, 3, 40, 50]}
+    operators = check(runner, body, attention_feeds(4, 3), windows=floats(2, 1, 40, 50), **shapes)
+    assert operators == {"Attention"}
+
+
+@pytest.mark.parametrize(
+    "transposition",
+    [
+        "t = Transpose<perm = [0, 1, 3, 2]>(k3)",
+        "a = Reshape(k3, stack) b = Transpose<perm = [0, 2, 1]>(a) t = Reshape(b, turned)",
+    ],
+)
+def test_repeated_heads_are_read_in_place(runner, transposition):
     feeds = {
         "q": floats(2, 6, 40, 16),
         "k": floats(2, 2, 50, 16),
@@ -119,10 +133,9 @@ def test_repeated_heads_are_read_in_place(runner):
     }
     repeat = "{0}1 = Unsqueeze({0}, axes) {0}2 = Expand({0}1, wide) {0}3 = Reshape({0}2, flat) "
     body = repeat.format("k") + repeat.format("v")
-    body += (
-        "t = Transpose<perm = [0, 1, 3, 2]>(k3) m = MatMul(q, t) p = Softmax(m) y = MatMul(p, v3)"
-    )
+    body += f"{transposition} m = MatMul(q, t) p = Softmax(m) y = MatMul(p, v3)"
     shapes = {"axes": [2], "wide": [2, 2, 3, 50, 16], "flat": [2, 6, 50, 16]}
+    shapes |= {"stack": [12, 50, 16], "turned": [2, 6, 16, 50]}
     assert check(runner, body, feeds, **shapes) == {"Attention"}
 
 

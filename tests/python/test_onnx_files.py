@@ -124,6 +124,12 @@ def test_shape_arithmetic_costs_nothing(runner):
     assert total["dram_read_bytes"] == total["dram_write_bytes"] == X.nbytes
 
 
+def test_gathering_a_fixed_position_is_a_view(runner):
+    model = parse("(float[4, 32] x) => (y)", "row = Gather(x, last) y = Neg(row)", last=-1)
+    runner.compare(model, {"x": X})
+    assert [layer["op"] for layer in runner.report(model)["layers"]] == ["Neg"]
+
+
 def test_a_shape_that_is_an_input_must_be_given(runner):
     model = parse("(float[4, 32] x, int64[2] shape) => (y)", "y = Reshape(x, shape)")
     assert "input 'shape'" in runner.refusal(model)

@@ -144,6 +144,21 @@ Values oneHot(Translation& node) {
   return {node.add("OneHot", {indices, node.input(2)}, node.attributes)};
 }
 
+/// One fixed position is a view, and needs no indirect loads.
+Values gather(Translation& node) {
+  const ValueId x = node.input(0), indices = node.input(1);
+  const bool isView = node.rank(indices) <= 1 && product(node.dims(indices)) == 1 &&
+                      node.target.peek(indices) && !node.target.peek(x);
+  if (!isView) return {node.add(node.op, node.inputs, node.attributes)};
+  const int axis = normalizeAxis(node.attributes.integer("axis", 0), node.rank(x));
+  const int64_t extent = node.dims(x)[axis], index = node.integer(1);
+  require(index >= -extent && index < extent, "index {} is outside a dimension of {}", index,
+          extent);
+  const int64_t at = index < 0 ? index + extent : index;
+  const ValueId part = node.add("Slice", {x}, {{"starts", at}, {"ends", at + 1}, {"axes", axis}});
+  return {node.rank(indices) == 0 ? node.add("Squeeze", {part}, {{"axes", axis}}) : part};
+}
+
 Values scatter(Translation& node) {
   return {node.add("ScatterElements", node.inputs, node.attributes)};
 }
@@ -190,7 +205,7 @@ constexpr Row kRows[] = {
     {"DepthToSpace", "blocksize mode"},
     {"Expand", "", withShape},
     {"Flatten", "axis"},
-    {"Gather", "axis"},
+    {"Gather", "axis", gather},
     {"GatherElements", "axis"},
     {"GatherND", "batch_dims"},
     {"OneHot", "axis", oneHot},
