@@ -1,9 +1,10 @@
 #include "operators/kernels/attend.h"
 
-#include <numeric>
+#include <functional>
 
 #include "core/parallel.h"
 #include "operators/kernels/convolve.h"
+#include "operators/kernels/fold_line.h"
 #include "operators/kernels/math.h"
 
 namespace smaug {
@@ -15,30 +16,16 @@ constexpr int64_t kPieceRows = 192;
 template <class T>
 constexpr T kHidden = -std::numeric_limits<T>::infinity();
 
-/// Combines `values` in a fixed number of lanes, which the compiler can keep in vectors.
-template <class T, class Combine>
-T reduceLanes(const T* values, int64_t count, T identity, Combine combine) {
-  constexpr int kLanes = 16;
-  std::array<T, kLanes> lanes;
-  lanes.fill(identity);
-  int64_t i = 0;
-  for (; i + kLanes <= count; i += kLanes) {
-#pragma GCC unroll 1
-    for (int j = 0; j < kLanes; ++j) lanes[j] = combine(lanes[j], values[i + j]);
-  }
-  for (; i < count; ++i) identity = combine(identity, values[i]);
-  return combine(identity, std::reduce(lanes.begin() + 1, lanes.end(), lanes[0], combine));
-}
-
 /// Turns a row of scores into weights, and brings what was summed before to the same footing.
 template <class T>
 void weigh(T* scores, int64_t keys, T* output, int64_t size, T* peak, T* total) {
   vectorised([=] {
     const T before = *peak;
-    *peak = reduceLanes(scores, keys, before, [](T a, T b) { return a > b ? a : b; });
+    *peak = foldToOne(before, scores, keys, std::identity{},
+                      [](auto a, auto b) { return a > b ? a : b; });
     const T shift = *peak == kHidden<T> ? 0 : *peak, decay = math::exp(before - shift);
     for (int64_t i = 0; i < keys; ++i) scores[i] = math::exp(scores[i] - shift);
-    *total = *total * decay + reduceLanes(scores, keys, T{0}, std::plus{});
+    *total = foldToOne(*total * decay, scores, keys, std::identity{}, std::plus{});
     for (int64_t i = 0; i < size; ++i) output[i] *= decay;
   });
 }

@@ -11,6 +11,8 @@ namespace {
 
 /// With fewer columns than this, a group leaves most of a vector idle.
 constexpr int64_t kNarrowGroup = 4;
+/// Threads that shared fewer rows than this would mostly load the same weights.
+constexpr int64_t kFewRows = 64;
 constexpr double kNanosecondsPerProduct = 0.02;
 
 /// The reduction over the taps and channels of staged windows, in steps of a panel's depth.
@@ -150,10 +152,12 @@ void convolve(const Windows& input, int64_t zeroPoint, const Filters& filters, c
 
   // Threads take columns if those divide evenly, since each then packs its own weights alone.
   const int64_t threads = availableThreads(), panels = ceilDiv(filters.columns, kPanelColumns);
-  const bool shareColumns = rows <= kPanelRows * threads && (panels % threads == 0 || rows < 64);
+  const bool shareColumns = panels >= threads && rows <= kPanelRows * threads &&
+                            (panels % threads == 0 || rows < kFewRows);
   const int64_t width = ceilDiv(panels, shareColumns ? threads : 1) * kPanelColumns;
   const int64_t rowParts = roundUp(ceilDiv(rows, kPanelRows), shareColumns ? 1 : threads);
   const Cut columns{{0, filters.columns}, width};
+  // Pieces hold whole lines of windows; the slack keeps that from adding a piece.
   const Pieces pieces(input, std::min<int64_t>(kPanelRows, ceilDiv(rows, rowParts) * 5 / 4));
 
   const int64_t tasks = pieces.count() * groups * columns.count();

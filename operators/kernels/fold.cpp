@@ -2,6 +2,7 @@
 
 #include "core/error.h"
 #include "core/parallel.h"
+#include "operators/kernels/fold_line.h"
 #include "operators/kernels/lanes.h"
 #include "operators/kernels/lines.h"
 #include "operators/kernels/math.h"
@@ -48,34 +49,13 @@ void foldSideBySide(T* __restrict totals, const T* __restrict x, const T* __rest
     totals[i] = combine<F>(totals[i], termOf<F>(x[i], kCentred ? centres[i] : T(0)));
 }
 
-/// Keeps several partial totals, since the compiler may not reorder floating-point sums.
-template <Reduction F, class T>
-T foldToOne(T total, const T* x, T centre, int64_t count) {
-  constexpr int kWidth = 16;
-  int64_t done = 0;
-  if (count >= kWidth) {
-    T partial[kWidth];
-    for (int i = 0; i < kWidth; ++i) partial[i] = termOf<F>(x[i], centre);
-    for (done = kWidth; done + kWidth <= count; done += kWidth) {
-#pragma GCC unroll 1
-      for (int i = 0; i < kWidth; ++i)
-        partial[i] = combine<F>(partial[i], termOf<F>(x[done + i], centre));
-    }
-    for (int i = 0; i < 4; ++i) {
-      total = combine<F>(total, combine<F>(combine<F>(partial[i], partial[i + 4]),
-                                           combine<F>(partial[i + 8], partial[i + 12])));
-    }
-  }
-  for (; done < count; ++done) total = combine<F>(total, termOf<F>(x[done], centre));
-  return total;
-}
-
 template <Reduction F, class T>
 void foldLine(void* totals, const void* x, const void* centres, int64_t count, bool sideBySide) {
   const auto body = [=, y = static_cast<T*>(totals), line = static_cast<const T*>(x),
                      c = static_cast<const T*>(centres)] {
     if (sideBySide) return foldSideBySide<F>(y, line, c, count);
-    *y = foldToOne<F>(*y, line, c ? *c : T(0), count);
+    const auto term = [centre = c ? *c : T(0)](T v) { return termOf<F>(v, centre); };
+    *y = foldToOne(*y, line, count, term, [](auto a, auto b) { return combine<F>(a, b); });
   };
   if constexpr (std::is_same_v<T, float> || (sizeof(T) == 4 && F == Reduction::Sum)) {
     vectorised(body);
