@@ -5,6 +5,7 @@
 #include "smaug/builder.h"
 #include "smaug/model.h"
 #include "smaug/networks/networks.h"
+#include "smaug/passes/rewriter.h"
 #include "smaug/python/bindings.h"
 #include "smaug/report/dot.h"
 #include "smaug/topology/original_operators.h"
@@ -68,6 +69,19 @@ std::vector<ValueId> addOriginal(Builder& builder, const std::string& name, cons
   return outputs;
 }
 
+/// The builder's graph so far. The constants `lastInputs` become inputs, after the others.
+Graph finished(Builder builder, const std::vector<ValueId>& outputs,
+               const std::vector<ValueId>& lastInputs) {
+  const Graph graph = builder.finish(outputs);
+  Rewriter rewriter(graph);
+  for (const ValueId id : lastInputs) {
+    const Value& value = graph.value(id);
+    rewriter.replace(id, rewriter.target().addInput(value.name, value.type, value.data));
+  }
+  for (const Node& node : graph.nodes()) rewriter.copy(node);
+  return rewriter.finish();
+}
+
 void bindGraph(nb::module_& module) {
   nb::class_<Node>(module, "Node")
       .def_ro("name", &Node::name)
@@ -124,8 +138,7 @@ void bindBuilder(nb::module_& module) {
   nb::class_<Builder>(module, "Builder")
       .def(nb::init<std::string>())
       .def_prop_ro("graph", [](const Builder& builder) -> const Graph& { return builder.graph(); })
-      .def("finished",
-           [](Builder copy, const std::vector<ValueId>& outputs) { return copy.finish(outputs); })
+      .def("finished", finished)
       .def("add_tensor", addTensor, arg, arg, arg, arg, optional, optional)
       .def("add_node", addNode, arg, arg, arg, arg, optional, optional)
       .def("add_original", addOriginal)

@@ -165,11 +165,21 @@ def test_recurrent_layers():
         steps, cell = sg.nn.LSTM([stored(w) for w in ahead])(sequence)
         layer = sg.nn.BidirectionalLSTM(*([stored(w) for w in side] for side in (ahead, back)))
         graph.set_outputs(steps[2], cell, *layer(sequence, concat_output=True))
-    assert len(graph.model().inputs) == 1
+    # Three layers of four steps, each with both products: the state of zeros counts too.
+    assert sg.Simulator(graph).report.total["macs"] == 3 * 4 * 2 * 12 * (5 + 3)
     forward, forward_cell = lstm(x.swapaxes(0, 1), *ahead)
     backward, backward_cell = lstm(x.swapaxes(0, 1)[::-1], *back)
     both = np.concatenate([forward, backward], 2)
     check(graph, forward[:, 2], forward_cell, both, forward_cell, backward_cell)
+
+
+def test_a_recurrent_state_does_not_displace_a_later_input():
+    x, offset, weights = values(1, 5), values(1, 3), [values(12, 5), values(12, 3)]
+    with sg.Graph() as graph:
+        (y,), _ = sg.nn.LSTM([stored(w) for w in weights])([given(x * 0)])
+        sg.math.add(y, given(offset * 0))
+    expected = lstm([x], *weights)[0][:, 0] + offset
+    np.testing.assert_allclose(sg.Simulator(graph).run([x, offset])[0], expected, atol=1e-5)
 
 
 def test_attention():

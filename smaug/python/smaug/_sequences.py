@@ -6,7 +6,7 @@ from typing import Any
 from smaug import math, tensor
 from smaug._layers import ActivationParams, activate, mat_mul, sigmoid, softmax, tanh
 from smaug.enums import DataLayout
-from smaug.graph import Tensor, as_activation, op
+from smaug.graph import Tensor, as_activation, current_graph, op
 
 
 class LSTM:
@@ -46,9 +46,14 @@ class LSTM:
         """One step on an NC tensor. Returns the output and the cell state."""
         name = f"{self.name}:step{timestep}"
         sums = mat_mul(input_tensor, self.kernel, name=f"{name}:kernel")
-        if self._state:
-            fed_back = mat_mul(self._state[0], self.recurrent_kernel, name=f"{name}:recurrent")
-            sums = math.add(sums, fed_back, f"{name}:sums")
+        hidden, cell = self._state or (
+            current_graph().initial_state(
+                [sums.dims(0), sums.dims(1) // 4], sums.dtype, f"{self.name}:{part}"
+            )
+            for part in ("h", "c")
+        )
+        fed_back = mat_mul(hidden, self.recurrent_kernel, name=f"{name}:recurrent")
+        sums = math.add(sums, fed_back, f"{name}:sums")
         admit, keep, candidate, emit = tensor.split(sums, 4, 1, f"{name}:gates")
 
         def gated(gate: Tensor, x: Tensor, role: str) -> Tensor:
@@ -57,9 +62,8 @@ class LSTM:
         def squashed(x: Tensor) -> Tensor:
             return activate(self._activation, x, self._activation_params, f"{name}:activation")
 
-        cell = gated(admit, squashed(candidate), "input")
-        if self._state:
-            cell = math.add(gated(keep, self._state[1], "forget"), cell, f"{name}:cell")
+        kept, admitted = gated(keep, cell, "forget"), gated(admit, squashed(candidate), "input")
+        cell = math.add(kept, admitted, f"{name}:cell")
         self._state = gated(emit, squashed(cell), "output"), cell
         return self._state
 

@@ -126,6 +126,7 @@ class Graph:
         self._builder = _core.Builder(name)
         self._values: dict[Tensor, int] = {}
         self._outputs: list[int] = []
+        self._initial_states: list[int] = []
         self._names = Counter[str]()
         self._tokens: list[Token[Graph]] = []
 
@@ -144,7 +145,8 @@ class Graph:
         if not self._builder.graph.inputs():
             message = f"'{self.name}' is all constants, and so takes no time: use input_data"
             warnings.warn(message, stacklevel=2)
-        return Model(self._builder.finished(self._outputs or _unread(self._builder.graph)))
+        outputs = self._outputs or _unread(self._builder.graph)
+        return Model(self._builder.finished(outputs, self._initial_states))
 
     def get_nodes(self) -> list[Node]:
         return nodes_of(self._builder.graph)
@@ -188,6 +190,16 @@ class Graph:
                 tensor.tensor_data,
             )
         return self._values[tensor]
+
+    def initial_state(self, dims: Sequence[int], dtype: str | None, name: str) -> Tensor:
+        """An NC input that is zero by default, and comes after those that the script declares."""
+        state = Tensor(
+            name=name,
+            data_layout=DataLayout.NC,
+            tensor_data=np.zeros(dims, str(dtype).replace("fp", "float")),
+        )
+        self._initial_states.append(self.value_of(state))
+        return state
 
     def result(self, value: int, layout: int) -> Tensor:
         name, dims, dtype = self._builder.graph.value(value)
