@@ -23,9 +23,10 @@ def cases(*patterns):
 
 @pytest.fixture
 def check_conversion(smaug_command, tmp_path):
-    def check(model, *, loading=(), inputs=(), values=True, hardware="edge"):
-        done = smaug_command("convert", *model, tmp_path / "new", *loading)
-        converted = [tmp_path / "new_topo.pbtxt", tmp_path / "new_params.pb"]
+    def check(model, *, loading=(), inputs=(), values=True, params=True, hardware="edge"):
+        only_topology = [] if params else ["--no-params"]
+        done = smaug_command("convert", *model, tmp_path / "new", *loading, *only_topology)
+        converted = done.stdout.splitlines()
         reports, outputs = [], []
         for side, files in enumerate([[*model, *loading], converted]):
             folder = tmp_path / str(side)
@@ -59,7 +60,9 @@ def test_model_without_weights(check_conversion, smaug_command, outside_data, tm
 # CSV__LSTM.csv is a template with letters for sizes, and so no model.
 @pytest.mark.parametrize("name", cases("scalesim/topologies/[!C]*.csv"))
 def test_layer_table(check_conversion, outside_data, name):
-    check_conversion([outside_data(f"cases/{name}")], values=False, hardware="tpu-v4")
+    # Computing the values of whole networks would take most of this suite's time.
+    small = "sparsity" in name
+    check_conversion([outside_data(f"cases/{name}")], values=small, params=small, hardware="tpu-v4")
 
 
 @pytest.mark.parametrize(
