@@ -12,8 +12,8 @@ namespace {
 
 /// Pictures go to the costliest layers first, until they fill this much of the page.
 constexpr size_t kBytesForPictures = 4'000'000;
-/// What one picture shows at most: commands, and tiles along each side.
-constexpr int64_t kMostCommands = 300, kMostTiles = 56;
+/// What one picture shows at most: commands, and tiles along each side, or along one with halos.
+constexpr int64_t kMostCommands = 300, kMostTiles = 32, kMostTilesWithHalos = 12;
 constexpr size_t kMostNodeNames = 8;
 
 /// The first commands of one layer on the first core, and the count of them all.
@@ -55,12 +55,14 @@ std::vector<Commands> recordCommands(const Schedule& schedule, const std::vector
 }
 
 /// One side of the tile grid: what each tile touches along one dimension of an operand.
-Json gridSide(const Nest& nest, const Tiling& tiling, const Operand& operand, int dim) {
+Json gridSide(const Nest& nest, const Tiling& tiling, const OperandView& view, int dim) {
+  const Operand& operand = view.operand;
   const Index& index = operand.index[dim];
   const Cut cut = cutsOf(nest, tiling)[index.axis];
-  const Interval taps{0, index.tap < 0 ? 1 : nest.axes[index.tap].extent};
+  const Interval taps = index.tap < 0 ? Interval{0, 1} : cutsOf(nest, tiling)[index.tap][0];
+  const int64_t shown = view.halo[dim] > 0 ? kMostTilesWithHalos : kMostTiles;
   Json spans = Json::array();
-  for (int64_t tile = 0; tile < std::min(cut.count(), kMostTiles); ++tile) {
+  for (int64_t tile = 0; tile < std::min(cut.count(), shown); ++tile) {
     const Interval span = index.reach(cut[tile], taps, operand.view.dims[dim]);
     spans.push_back({span.begin, span.end});
   }
@@ -94,8 +96,7 @@ Json tileGrid(const Nest& nest, const Tiling& tiling, const NestView& view) {
     best = interest;
     std::ranges::sort(dims, {}, &std::pair<int64_t, int>::second);
     grid = {{"operand", each.operand.name}, {"sides", Json::array()}};
-    for (const auto& dim : dims)
-      grid["sides"].push_back(gridSide(nest, tiling, each.operand, dim.second));
+    for (const auto& dim : dims) grid["sides"].push_back(gridSide(nest, tiling, each, dim.second));
   }
   return grid;
 }

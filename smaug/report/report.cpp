@@ -89,7 +89,7 @@ Report makeReport(const Graph& graph, const Schedule& schedule, const Timing& ti
   for (int nest = 0; nest < std::ssize(nests); ++nest) {
     const int position = nests[nest].nodes.front();
     if (nest == 0 || position != nests[nest - 1].nodes.front()) {
-      const Node& node = position >= 0 ? graph.nodes()[position] : copy;
+      const Node& node = graph.nodes().empty() ? copy : graph.nodes()[position];
       std::string name = node.name;
       while (!names.insert(name).second)
         name = fmt::format("{}#{}", node.name, ++repeats[node.name] + 1);

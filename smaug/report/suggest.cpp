@@ -14,7 +14,7 @@ constexpr double kLeastGain = 0.01;
 constexpr double kNanosecondsToPlan = 1e7;
 
 /// Each resource doubled, each overhead halved, and each other way to use the same parts.
-Settings changesToTry(const Machine& machine) {
+Settings changesToTry(const Machine& machine, const Figures& total) {
   const Hardware& hardware = machine.hardware;
   Settings changes;
   const auto set = [&](const std::string& key, const std::string& value) {
@@ -32,7 +32,13 @@ Settings changesToTry(const Machine& machine) {
     scale(fmt::format("scratchpads.{}.size", scratchpad.name), 2);
     scale(fmt::format("scratchpads.{}.bytes_per_cycle", scratchpad.name), 2);
   }
-  scale("dma.setup_cycles", 0.5);
+  if (total.activity.hostCycles > 0) {
+    for (const char* key : {"host.threads", "host.gbps", "host.gops"}) scale(key, 2);
+    set("host.access", "coherent");
+  }
+  if (hardware.get("host.access") != "dma") scale("host.coherent_gbps", 2);
+  for (const char* key : {"dma.setup_cycles", "dram.latency_ns", "call_cycles", "host.launch_ns"})
+    scale(key, 0.5);
   set("dma.buffers", "2");
   set("dma.overlaps_compute", "true");
   if (hardware.get("array.kind") == "systolic")
@@ -87,7 +93,7 @@ Trial tryChange(const Simulator& base, const std::string& key, const std::string
 }  // namespace
 
 std::vector<Suggestion> suggestChanges(const Simulator& simulator) {
-  const Settings changes = changesToTry(simulator.schedule().machine);
+  const Settings changes = changesToTry(simulator.schedule().machine, simulator.total());
   std::vector<Trial> trials(changes.size());
   withThreads(simulator.network().options().threads, [&] {
     parallelFor(std::ssize(changes), kNanosecondsToPlan, [&](int64_t begin, int64_t end) {

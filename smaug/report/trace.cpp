@@ -107,7 +107,7 @@ class TraceWriter {
       const std::string name =
           jsonString("scratchpad " + report_.machine.scratchpads[scratchpad].name);
       Cycles now = 0;
-      int64_t shown = 0;
+      int64_t shown = -1;
       for (size_t nest = 0; nest < layerOfNest_.size(); now += timing_.nests[nest++].cycles) {
         const int64_t bytes =
             layerOfNest_[nest].empty() ? 0 : schedule_.nests[nest].occupied[scratchpad];

@@ -57,6 +57,8 @@ function drawTimeline({ commands, commandCount, operands }) {
   const lanes = { load: "Load", move: "Load", compute: "Compute", store: "Store", host: "Host" };
   const palette = { compute: colours.blue, store: colours.green, move: colours.grey, host: colours.purple };
   const loadColours = [colours.orange, colours.red, colours.sky, colours.purple];
+  const duration = largest(commands.map((start, at) => (at % 4 === 1 ? start + commands[at + 1] : 0)));
+  const isWide = ([start, end]) => end - start > duration / 200;
   const datasets = new Map();
   for (let at = 0; at < commands.length; at += 4) {
     const [code, start, length, operand] = commands.slice(at, at + 4);
@@ -66,11 +68,14 @@ function drawTimeline({ commands, commandCount, operands }) {
       const backgroundColor = palette[kind] ?? loadColours.shift() ?? colours.muted;
       datasets.set(label, {
         label, backgroundColor, pointStyle: "rect", data: [], grouped: false, minBarLength: 1.5, maxBarThickness: 38,
-        borderColor: "#fff", borderWidth: { right: 0.5 }, borderSkipped: false, inflateAmount: 0,
+        borderColor: "#fff", borderSkipped: false, inflateAmount: 0,
+        borderWidth: ({ raw }) => (raw && isWide(raw.x) ? { right: 0.75 } : 0),
       });
     }
     datasets.get(label).data.push({ x: [start, start + length], y: lanes[kind] });
   }
+  // Short commands go on top, where long ones cannot hide them.
+  for (const set of datasets.values()) set.order = sum(set.data.map(({ x }) => x[1] - x[0])) / set.data.length;
   const shown = commands.length / 4;
   byId("timeline-caption").textContent =
     `${shown < commandCount ? `The first ${shown} of its` : "Its"} ${counted(commandCount, "command")} on the first core. `

@@ -42,7 +42,7 @@ function showSuggestions() {
   if (!data.suggestions) return;
   byId("suggestions").hidden = false;
   if (data.suggestions.length === 0) {
-    byId("suggestions-caption").textContent = "No single change to the hardware gains 1% or more.";
+    byId("suggestions-caption").textContent = `No single change to the hardware lowers ${data.objective} by 1% or more.`;
     return;
   }
   const change = (factor) => {
