@@ -60,8 +60,8 @@ constexpr Rule kRules[] = {
     {Op::SLICE, "A shape shape -> A", "+cc", slice},
     {Op::TILE, "A shape -> A", "+c", tile},
     {Op::TRANSPOSE, "A -> A", "+", transpose},
-    {Op::GATHER, "N int32 -> N", "32", [](Translation& t) { return indexed(t, "GatherND"); }},
-    {Op::SCATTER, "N int32 N -> N", "323", [](Translation& t) { return indexed(t, "ScatterND"); }},
+    {Op::GATHER, "A int32 -> A", "32", [](Translation& t) { return indexed(t, "GatherND"); }},
+    {Op::SCATTER, "A int32 A -> A", "323", [](Translation& t) { return indexed(t, "ScatterND"); }},
     {Op::IDENTITY, "A -> A | int4 -> int4 | int48 -> int48", "*",
      [](Translation& t) { return t.add("Identity", t.inputs); }},
 };

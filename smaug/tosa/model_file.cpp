@@ -6,6 +6,9 @@
 namespace smaug::tosa {
 namespace {
 
+/// The limit of level 8K, and of the reference model at any level.
+constexpr size_t kMaxTosaRank = 6;
+
 /// The entries of a list that may be missing.
 template <class T>
 std::vector<const T*> entriesOf(const flatbuffers::Vector<flatbuffers::Offset<T>>* list) {
@@ -168,6 +171,8 @@ void ModelFile::addTensor(const format::Tensor& tensor) {
     operand.lack = "tensors of unknown size";
   } else {
     within(fmt::format("tensor '{}'", operand.name), [&] {
+      require(dims.size() <= kMaxTosaRank, "it has rank {}, but TOSA allows at most {}",
+              dims.size(), kMaxTosaRank);
       require(product(dims) > 0, "it is {}, but TOSA allows no empty tensor", toString(dims));
     });
     operand.type = {dims, *dtype};

@@ -381,8 +381,8 @@ for _make, _types in [
     (negate, NUMBERS),
     (clamp, NARROW),
     (table, NARROW[:2]),
-    (gather, NUMBERS),
-    (scatter, NUMBERS),
+    (gather, ALL),
+    (scatter, ALL),
 ]:
     _add(_make.__name__, _make, _types)
 _add("mul", multiply, [*((dtype, 0) for dtype in NUMBERS), ("int32", 32), ("int32", 45)])

@@ -107,7 +107,7 @@ def damage(draw, operation):
         )
     elif how == "value" and operand.constant and operand.values.size:
         at = draw.int(0, operand.values.size - 1)
-        operand.values.flat[at] = draw.pick(-1, 0, 3, 100)
+        operand.values.flat[at] = draw.pick(-1, 0, 3, 7 if operand.dtype == "int4" else 100)
     elif how == "setting" and operation.attributes:
         key = draw.pick(*operation.attributes)
         operation.attributes[key] = changed_setting(draw, key, operation.attributes[key])

@@ -91,6 +91,18 @@ def test_old_version_is_refused(refusal):
     assert "version 0.80" in refusal(serialize(generate("abs-fp32"), major=0, minor=80)[0])
 
 
+def test_rank_above_six_is_refused(refusal):
+    x = Given("fp32", np.zeros([1] * 7))
+    assert "rank 7" in refusal(serialize(Operation("ABS", [x], "fp32", x.shape))[0])
+
+
+@pytest.mark.parametrize("is_constant", [False, True])
+def test_graph_without_operations(is_constant, smaug_command, tmp_path):
+    x = Given("int48", [-(2**47), 5], is_constant)
+    smaug_command(*write_case(tmp_path, *serialize(x)))
+    np.testing.assert_array_equal(np.load(tmp_path / "output_0.npy"), x.values)
+
+
 def test_cycle_is_refused(refusal):
     first = Operation("ABS", [], "fp32", [1])
     first.inputs.append(Operation("EXP", [first], "fp32", [1]))
