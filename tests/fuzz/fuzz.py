@@ -1,11 +1,12 @@
 """Fuzzes the file readers with libFuzzer, under the address and undefined-behaviour sanitizers.
 
-    make
+    make test
     cmake --preset fuzz && cmake --build --preset fuzz
-    python tests/fuzz/fuzz.py [--seconds 600] [--jobs 2] [READER...]
+    .venv/bin/python tests/fuzz/fuzz.py [--seconds 600] [--jobs 2] [READER...]
 
-The seeds are the repository's fixtures and the files that its Python tests write. Corpora, logs
-and findings stay in build/fuzz/readers/READER/. To replay a finding:
+The seeds are the repository's fixtures and the files that its Python tests write. The TOSA tests
+run in .venv-tosa, or with the interpreter that SMAUG_TOSA_PYTHON names. Corpora, logs and findings
+stay in build/fuzz/readers/READER/. To replay a finding:
 
     SMAUG_FUZZ_READER=READER build/fuzz/bin/smaug_fuzz FINDING
 """
@@ -23,6 +24,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 SMAUG = Path(os.environ.get("SMAUG_BUILD", ROOT / "build")) / "bin/smaug"
+TOSA_PYTHON = os.environ.get("SMAUG_TOSA_PYTHON", ROOT / ".venv-tosa/bin/python")
 FUZZER = ROOT / "build/fuzz/bin/smaug_fuzz"
 WORK = ROOT / "build/fuzz/readers"
 MAX_BYTES = 1 << 16
@@ -44,10 +46,22 @@ PATTERNS = {
 
 def write_test_files(folder: Path) -> None:
     """Failures do not matter here: the tests are run only for the files that they leave."""
-    tests = [sys.executable, "-m", "pytest", "-q", f"--basetemp={folder / 'tests'}", "tests/python"]
-    chosen = ["-k", "onnx or tflite or tosa or topology or scalesim or command_line"]
     environment = os.environ | {"SMAUG_DATA": str(folder / "no-outside-data")}
-    subprocess.run([*tests, *chosen], cwd=ROOT, env=environment, capture_output=True, check=False)
+    for python, suite, words in [
+        (sys.executable, "python", "onnx or tflite or topology or scalesim or command_line"),
+        (TOSA_PYTHON, "tosa", ""),
+    ]:
+        if Path(python).exists():
+            command = [
+                python,
+                "-m",
+                "pytest",
+                f"--basetemp={folder / suite}",
+                f"tests/{suite}",
+                "-k",
+                words,
+            ]
+            subprocess.run(command, cwd=ROOT, env=environment, capture_output=True, check=False)
     for name, options in {
         "cycles": [],
         "traffic": ["--objective=traffic"],
