@@ -13,6 +13,9 @@ namespace {
 
 /// Each step becomes nests of its own.
 constexpr int64_t kMaxSteps = 1 << 16;
+/// A gate of this size fills an array by itself. It then gets a product and a buffer of its own, so
+/// that some gates' weights can stay on chip where not all fit.
+constexpr int64_t kWideGate = 128;
 
 enum Input { kX, kWeights, kRecurrence, kBias, kLengths, kHidden, kCell, kPeepholes };
 
@@ -67,8 +70,10 @@ struct Direction {
   Lowering& lowering;
   int64_t size;
   std::span<const Activation> activations;
-  /// Recurrence is [size, gates x size]. The other two may be false.
-  View recurrence, recurrentBias, peepholes;
+  /// The recurrent weights: [size, size] for each gate, or [size, gates x size] for all.
+  std::vector<View> recurrence;
+  /// These may be false.
+  View recurrentBias, peepholes;
 
   View add(const View& a, const View& b) const { return lowering.call("Add", {a, b}); }
   View sub(const View& a, const View& b) const { return lowering.call("Sub", {a, b}); }
@@ -82,11 +87,20 @@ struct Direction {
     return all.slice(all.rank() - 1, first * size, count * size);
   }
 
-  /// The state's product with the weights of `count` gates.
-  View recur(const View& state, int first, int count) const {
-    std::vector<View> operands = {state, gates(recurrence, first, count)};
-    if (recurrentBias) operands.push_back(gates(recurrentBias, first, count));
-    return lowering.call("MatMul", operands);
+  /// For each of `count` gates: the state's product with its weights, plus its share of `fed`,
+  /// unless that is false.
+  std::vector<View> recur(const View& state, const View& fed, int first, int count) const {
+    const bool apart = recurrence.size() > 1;
+    const int together = apart ? 1 : count;
+    std::vector<View> sums;
+    for (int at = first; at < first + count; at += together) {
+      std::vector operands = {state, apart ? recurrence[at] : gates(recurrence[0], at, together)};
+      if (recurrentBias) operands.push_back(gates(recurrentBias, at, together));
+      View sum = lowering.call("MatMul", operands);
+      if (fed) sum = add(sum, gates(fed, at, together));
+      for (int i = 0; i < together; ++i) sums.push_back(gates(sum, i));
+    }
+    return sums;
   }
 
   View activate(int which, const View& x) const {
@@ -110,26 +124,26 @@ struct Direction {
 
 /// Each step takes `fed`, the input's product with the weights of all gates, and the states.
 States rnnStep(const Direction& d, const View& fed, const States& states) {
-  return {d.gate(0, d.add(d.recur(states[0], 0, 1), fed))};
+  return {d.gate(0, d.recur(states[0], fed, 0, 1)[0])};
 }
 
 /// The gates are update, reset and hidden.
 States gruStep(const Direction& d, const View& fed, const States& states) {
   const View& hidden = states[0];
-  const View both = d.gate(0, d.add(d.recur(hidden, 0, 2), d.gates(fed, 0, 2)));
-  const View update = d.gates(both, 0), reset = d.gates(both, 1);
+  const std::vector<View> sums = d.recur(hidden, fed, 0, 2);
+  const View update = d.gate(0, sums[0]), reset = d.gate(0, sums[1]);
   const View recalled = d.lowering.attributes.flag("linear_before_reset")
-                            ? d.mul(d.recur(hidden, 2, 1), reset)
-                            : d.recur(d.mul(reset, hidden), 2, 1);
+                            ? d.mul(d.recur(hidden, {}, 2, 1)[0], reset)
+                            : d.recur(d.mul(reset, hidden), {}, 2, 1)[0];
   const View candidate = d.gate(1, d.add(recalled, d.gates(fed, 2)));
   return {d.add(candidate, d.mul(d.sub(hidden, candidate), update))};
 }
 
 /// The gates are input, output, forget and cell.
 States lstmStep(const Direction& d, const View& fed, const States& states) {
-  const View sums = d.add(d.recur(states[0], 0, 4), fed);
+  const std::vector<View> sums = d.recur(states[0], fed, 0, 4);
   const auto gate = [&](int which, const View& cell) {
-    const View sum = d.gates(sums, which);
+    const View& sum = sums[which];
     return d.gate(0, d.peepholes ? d.add(sum, d.mul(cell, d.gates(d.peepholes, which))) : sum);
   };
   const View input = gate(0, states[1]);
@@ -137,7 +151,7 @@ States lstmStep(const Direction& d, const View& fed, const States& states) {
                           ? d.sub(d.number(1, input.dtype), input)
                           : gate(2, states[1]);
   const View kept = d.mul(forget, states[1]);
-  const View cell = d.add(kept, d.mul(input, d.gate(1, d.gates(sums, 3))));
+  const View cell = d.add(kept, d.mul(input, d.gate(1, sums[3])));
   const View output = gate(1, cell);
   return {d.mul(output, d.activate(2, cell)), cell};
 }
@@ -223,8 +237,12 @@ class Layer {
     const size_t each = activations_.size() / directions_;
     Direction d{lowering_, size_, std::span(activations_).subspan(direction * each, each)};
     // Packed once here, and not by the product of each step.
-    d.recurrence = lowering_.allocate({size_, cell_.gates * size_}, dtype_);
-    lowering_.copy(d.recurrence, part(kRecurrence, direction).permute({1, 0}));
+    const View recurrence = part(kRecurrence, direction).permute({1, 0});
+    const int together = size_ >= kWideGate ? 1 : cell_.gates;
+    for (int at = 0; at < cell_.gates; at += together)
+      lowering_.copy(
+          d.recurrence.emplace_back(lowering_.allocate({size_, together * size_}, dtype_)),
+          d.gates(recurrence, at, together));
     d.peepholes = part(kPeepholes, direction);
 
     std::vector<View> operands = {lowering_.input(kX), part(kWeights, direction).permute({1, 0})};

@@ -61,6 +61,21 @@ def test_recurrent_settings(runner, op, attributes):
     runner.compare(*single_node(op, inputs, "wrbp", **settings, **attributes))
 
 
+@pytest.mark.parametrize(
+    ("op", "attributes"), [("LSTM", {}), ("GRU", {}), ("GRU", {"linear_before_reset": 1})]
+)
+def test_wide_layers_with_a_product_for_each_gate(runner, op, attributes):
+    inputs, settings = recurrent_inputs(op, "bidirectional", size=130)
+    runner.compare(*single_node(op, inputs, "wrbp", **settings, **attributes), tolerance=1e-4)
+
+
+def test_some_gates_stay_on_chip_where_not_all_fit(runner):
+    inputs, settings = recurrent_inputs("LSTM", "forward", False, 40, 1, 64, 256)
+    assert inputs["r"].nbytes == 1 << 20  # All of edge's scratchpad.
+    total = runner.report(single_node("LSTM", inputs, "wr", **settings)[0])["total"]
+    assert total["dram_read_bytes"] < 40 * inputs["r"].nbytes * 0.6
+
+
 def test_batch_first_layout_is_a_transposition(runner):
     inputs, settings = recurrent_inputs("LSTM", "bidirectional")
     y, h, c = run_onnxruntime(*single_node("LSTM", inputs, "wrbp", **settings))
