@@ -64,6 +64,8 @@ struct Transfer {
   /// All the DRAM that its nest touches, for a cache to compare with its size.
   int64_t workingSetBytes = 0;
   Reuse reuse;
+  /// The tile along its operand's last dimension, such as one pixel's channels. 0: a whole run.
+  int64_t rowBytes = 0;
   bool operator==(const Transfer&) const = default;
 };
 

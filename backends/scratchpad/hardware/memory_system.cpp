@@ -57,6 +57,14 @@ double MemorySystem::coherenceNs(const Transfer& transfer, const Pattern& patter
   return lineNs > 0 ? lineNs * pattern.blocks(host_.line_bytes()) : 0;
 }
 
+double MemorySystem::requests(const Transfer& transfer, const Pattern& pattern) const {
+  const int64_t most = transfer.isWrite ? dma_.write_bytes() : dma_.read_bytes();
+  const double merged = pattern.blocks(most);
+  if (!dma_.splits_rows() || transfer.rowBytes == 0) return merged;
+  const double rows = static_cast<double>(transfer.bytes) / static_cast<double>(transfer.rowBytes);
+  return std::max(merged, rows * static_cast<double>(ceilDiv(transfer.rowBytes, most)));
+}
+
 TransferCost MemorySystem::cost(const Transfer& transfer) const {
   if (transfer.bytes == 0) return {};
   const bool packed = host_.packs_tiles() && transfer.runs > 1;
@@ -69,9 +77,7 @@ TransferCost MemorySystem::cost(const Transfer& transfer) const {
   double queue =
       std::max(bytes / dma_.bytes_per_cycle(), coherenceNs(transfer, pattern) * cyclesPerNs_);
   if (std::isfinite(dma_.requests_in_flight())) {
-    const double requests =
-        pattern.blocks(transfer.isWrite ? dma_.write_bytes() : dma_.read_bytes());
-    queue = std::max(queue, requests * latency / dma_.requests_in_flight());
+    queue = std::max(queue, requests(transfer, pattern) * latency / dma_.requests_in_flight());
   }
   if (dma_.page_cycles() > 0) queue += dma_.page_cycles() * pattern.entries(dma_.page_bytes());
   const double bus = std::max((1 - hits) * dram.nanoseconds * cyclesPerNs_,

@@ -15,6 +15,7 @@ class MemorySystem {
 
  private:
   double hitShare(const Transfer& transfer, const Pattern& pattern) const;
+  double requests(const Transfer& transfer, const Pattern& pattern) const;
   double packingNs(const Transfer& transfer) const;
   double coherenceNs(const Transfer& transfer, const Pattern& pattern) const;
 
