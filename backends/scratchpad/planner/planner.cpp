@@ -133,15 +133,42 @@ class Planner {
     return options;
   }
 
-  /// Adds the `kept` operands to `residents`, and the loading of inputs among them to `cost`.
-  bool admit(int index, uint32_t kept, Residents& residents, Cost& cost) const {
+  /// A resident tensor that ends in this nest, which reads each element just where it writes one.
+  std::optional<int> overwritable(int index, const Residents& residents) const {
+    const Nest& nest = workload_.nests[index];
+    const View& result = nest.output().view;
+    const Lifetime& own = lifetimes_[result.buffer];
+    for (const Operand& operand : nest.operands) {
+      const View& view = operand.view;
+      const Resident* old = residents.find(view.buffer);
+      const auto isOld = [&](const Operand& other) { return other.view.buffer == view.buffer; };
+      if (old != nullptr && old->lastUse == index && old->scratchpad == own.scratchpad &&
+          old->addresses.size() == own.bytes && own.writers == 1 &&
+          lifetimes_[view.buffer].writers > 0 && operand.finishOnly &&
+          operand.index == nest.output().index && view.dtype == result.dtype &&
+          view.offset == result.offset && view.strides == result.strides &&
+          std::ranges::count_if(nest.operands, isOld) == 1)
+        return view.buffer;
+    }
+    return {};
+  }
+
+  /// Adds the `kept` operands of a decision's last nest to its residents, and the loading of inputs
+  /// among them to `cost`.
+  bool admit(Decision& decision, uint32_t kept, Cost& cost) const {
+    const int index = decision.end - 1;
+    Residents& residents = decision.residents;
     const Nest& nest = workload_.nests[index];
     for (int id = 0; id < std::ssize(nest.operands); ++id) {
       const int buffer = nest.operands[id].view.buffer;
       if (!contains(kept, id) || residents.find(buffer) != nullptr) continue;
       const Lifetime& lifetime = lifetimes_[buffer];
-      if (!residents.admit(buffer, lifetime.scratchpad, lifetime.bytes, lifetime.lastUse))
+      const bool mayOverwrite = decision.first == index && !nest.operands[id].isRead();
+      if (const auto old = mayOverwrite ? overwritable(index, residents) : std::nullopt) {
+        residents.overwrite(*old, buffer, lifetime.lastUse);
+      } else if (!residents.admit(buffer, lifetime.scratchpad, lifetime.bytes, lifetime.lastUse)) {
         return false;
+      }
       if (nest.operands[id].isRead())
         cost = cost + ranking_.ofMoving(static_cast<double>(lifetime.bytes));
     }
@@ -155,7 +182,7 @@ class Planner {
       for (const uint32_t kept : options) {
         Path next{{index, index + 1, path.residents()}, &path, path.cost};
         Residents& residents = next.last.residents;
-        if (!admit(index, kept, residents, next.cost)) continue;
+        if (!admit(next.last, kept, next.cost)) continue;
         if (costs.needsHost()) {
           next.cost = next.cost + ranking_.of(costs.onHost());
         } else if (const Proposal* proposal =
@@ -197,7 +224,7 @@ class Planner {
       for (const uint32_t kept : keepOptions(end - 1, true)) {
         Path next{{first, end, path.residents()}, &path, path.cost};
         Residents& residents = next.last.residents;
-        if (!admit(end - 1, kept, residents, next.cost)) continue;
+        if (!admit(next.last, kept, next.cost)) continue;
         for (int index = first; index < end; ++index)
           resident[index - first] = residentOperands(workload_.nests[index], residents);
         const std::span masks(resident.data(), resident.size());
@@ -247,9 +274,10 @@ class Planner {
   }
 
   [[noreturn]] void refuse(int index, uint32_t kept) const {
-    Residents residents = paths_[index].back().residents();
+    Decision decision{index, index + 1, paths_[index].back().residents()};
+    const Residents& residents = decision.residents;
     Cost cost;
-    require(admit(index, kept, residents, cost),
+    require(admit(decision, kept, cost),
             "the plan cannot run: the tensors that it keeps on chip do not fit");
     fail("{}", tiler_.whyNone(index, residentOperands(workload_.nests[index], residents),
                               residents.largestGaps()));

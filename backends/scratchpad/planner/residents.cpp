@@ -8,7 +8,7 @@ void Residents::forEachGap(int scratchpad, Visit visit) const {
   int64_t start = 0;
   int below = kForever;
   for (const Resident& resident : residents_) {
-    if (resident.scratchpad != scratchpad) continue;
+    if (resident.scratchpad != scratchpad || resident.isOverwritten) continue;
     visit(Interval{start, resident.addresses.begin}, below, resident.lastUse);
     start = resident.addresses.end;
     below = resident.lastUse;
@@ -44,6 +44,13 @@ bool Residents::admit(int buffer, int scratchpad, int64_t bytes, int lastUse) {
   return true;
 }
 
+void Residents::overwrite(int old, int buffer, int lastUse) {
+  const auto place = std::ranges::find(residents_, old, &Resident::buffer);
+  const Resident successor{buffer, place->scratchpad, place->addresses, lastUse};
+  place->isOverwritten = true;
+  residents_.insert(place, successor);
+}
+
 void Residents::retireBefore(int nest) {
   const auto isDone = [&](const Resident& resident) { return resident.lastUse < nest; };
   residents_.erase(std::remove_if(residents_.begin(), residents_.end(), isDone), residents_.end());
@@ -67,7 +74,7 @@ ScratchpadBytes Residents::largestGaps() const {
 ScratchpadBytes Residents::occupied() const {
   ScratchpadBytes bytes{};
   for (const Resident& resident : residents_)
-    bytes[resident.scratchpad] += resident.addresses.size();
+    if (!resident.isOverwritten) bytes[resident.scratchpad] += resident.addresses.size();
   return bytes;
 }
 

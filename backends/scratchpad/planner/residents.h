@@ -15,6 +15,8 @@ struct Resident {
   Interval addresses;
   /// The last nest that uses it.
   int lastUse = 0;
+  /// Its successor is written over it, element by element, and has its addresses.
+  bool isOverwritten = false;
 };
 
 /// The tensors in the first core's scratchpads at one moment, and the room between them.
@@ -31,6 +33,8 @@ class Residents {
   /// Places a tensor beside the neighbour that stays longest, so that free room stays in one piece.
   /// Returns false if no gap is large enough.
   bool admit(int buffer, int scratchpad, int64_t bytes, int lastUse);
+  /// Places a tensor over the resident `old`, whose last use writes it.
+  void overwrite(int old, int buffer, int lastUse);
   /// Frees the tensors that no nest from `nest` on uses.
   void retireBefore(int nest);
 

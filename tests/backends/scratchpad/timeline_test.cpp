@@ -1,0 +1,80 @@
+#include "backends/scratchpad/bus.h"
+#include "tests/backends/scratchpad/support.h"
+
+namespace smaug {
+namespace {
+
+/// One lane, and an ideal DRAM that moves `bytesPerCycle`.
+Hardware simple(int bytesPerCycle, Settings settings = {}) {
+  settings.insert(settings.begin(), {{"vector.lanes", "1"},
+                                     {"dram.standard", "ideal"},
+                                     {"dram.gbps", std::to_string(bytesPerCycle)},
+                                     {"dma.setup_cycles", "0"}});
+  return Hardware("edge", settings);
+}
+
+/// Four tiles of 100 fp32 elements: 400 bytes in, 100 cycles of compute, 400 bytes out.
+Figures fourTiles(const Hardware& hardware, int depth, NestPlan plan = {}) {
+  plan.name = "layer";
+  plan.tile = {{"d0", 100}};
+  plan.operands = {{"input", {depth}}, {"output", {depth}}};
+  return totalOf(oneNode("Relu", DType::Float32, {{400}}), hardware, forcing(plan));
+}
+
+TEST(Timeline, TransfersHideBehindComputeWithTwoBuffers) {
+  const Figures figures = fourTiles(simple(40), 2);
+  EXPECT_EQ(figures.cycles, 10 + 4 * 100 + 10);
+  EXPECT_EQ(figures.computeCycles, 400);
+  EXPECT_EQ(figures.dramReadBytes, 1600);
+  EXPECT_EQ(figures.dramWriteBytes, 1600);
+  EXPECT_EQ(figures.scratchpadPeakBytes, 4 * 400);
+}
+
+TEST(Timeline, OneBufferExposesEveryTransfer) {
+  EXPECT_EQ(fourTiles(simple(40), 1).cycles, 4 * (10 + 100 + 10));
+}
+
+TEST(Timeline, ASlowBusIsNeverIdle) { EXPECT_EQ(fourTiles(simple(2), 2).cycles, 8 * 200); }
+
+TEST(Timeline, SetupAndLatencyShowAtTheEnds) {
+  const Hardware hardware = simple(40, {{"dma.setup_cycles", "7"}, {"dram.latency_ns", "30"}});
+  EXPECT_EQ(fourTiles(hardware, 2).cycles, 2 * (7 + 10 + 30) + 4 * 100);
+}
+
+TEST(Timeline, HardwareWithoutOverlapWorksInTurn) {
+  EXPECT_EQ(fourTiles(simple(40, {{"dma.overlaps_compute", "false"}}), 2).cycles, 4 * 120);
+}
+
+TEST(Timeline, TwoCoresShareTheBus) {
+  // The second core's first load waits for the first's.
+  const Figures figures =
+      fourTiles(simple(40, {{"cores", "2"}}), 2, {.splitAxis = "d0", .cores = 2});
+  EXPECT_EQ(figures.cycles, 10 + 10 + 2 * 100 + 10);
+}
+
+TEST(Timeline, TheNextLayersWeightsArriveDuringThisOne) {
+  Graph graph;
+  const ValueId x = graph.addInput("x", {{4096, 32}});
+  const ValueId hidden = graph.add("MatMul", {x, seeded(graph, {32, 32})});
+  graph.addOutput(graph.add("MatMul", {hidden, seeded(graph, {32, 48})}));
+  Cycles firstEnds = 0, weightsStart = std::numeric_limits<Cycles>::max();
+  PlanOptions options;
+  options.fusion = false;
+  timeSchedule(scheduleOf(graph, simple(1000), options), [&](const Event& event) {
+    if (event.nest == 0 && event.kind == CommandKind::Compute) firstEnds = event.end;
+    if (event.nest == 1 && event.transfer.isWeight)
+      weightsStart = std::min(weightsStart, event.start);
+  });
+  EXPECT_LT(weightsStart, firstEnds);
+}
+
+TEST(Bus, ALaterBookingFillsEarlierGaps) {
+  Bus bus;
+  EXPECT_EQ(bus.book(100, 10), 110);
+  EXPECT_EQ(bus.book(20, 30), 50);
+  // 20 cycles from 0, 50 from 50, and the last 5 after 110.
+  EXPECT_EQ(bus.book(0, 75), 115);
+}
+
+}  // namespace
+}  // namespace smaug
