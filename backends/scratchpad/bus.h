@@ -8,6 +8,8 @@ namespace smaug {
 /// order of time: a load that runs ahead uses the gaps between the stores booked before it.
 class Bus {
  public:
+  explicit Bus(int cores) : mostGaps_(std::min<size_t>(kGapsPerCore * cores, kMostGaps)) {}
+
   /// Takes `cycles` of idle time from `start` on, and returns when the last of them ends.
   Cycles book(Cycles start, Cycles cycles) {
     if (cycles == 0) return start;
@@ -22,15 +24,27 @@ class Bus {
       if (!before.empty()) gap = gaps_.insert(gap, before) + 1;
       if (cycles == 0) return end;
     }
-    if (gaps_.size() >= kMostGaps) gaps_.erase(gaps_.begin(), gaps_.end() - kMostGaps / 2);
     if (start > busyUntil_) gaps_.push_back({busyUntil_, start});
+    if (gaps_.size() > mostGaps_)
+      gaps_.erase(gaps_.begin(), gaps_.end() - std::ptrdiff_t(mostGaps_));
     return busyUntil_ = std::max(start, busyUntil_) + cycles;
+  }
+
+  /// Calls `visit` on every time that later bookings depend on.
+  template <class Visit>
+  void forEachTime(Visit visit) {
+    visit(busyUntil_);
+    for (Interval& gap : gaps_) {
+      visit(gap.begin);
+      visit(gap.end);
+    }
   }
 
  private:
   /// No transfer runs so far ahead that it could use older gaps.
-  static constexpr size_t kMostGaps = 64;
+  static constexpr size_t kGapsPerCore = 8, kMostGaps = 256;
 
+  size_t mostGaps_;
   Cycles busyUntil_ = 0;
   std::vector<Interval> gaps_;
 };

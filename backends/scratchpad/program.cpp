@@ -1,6 +1,7 @@
 #include "backends/scratchpad/program.h"
 
 #include <deque>
+#include <numeric>
 
 #include "backends/scratchpad/loops.h"
 #include "backends/scratchpad/stripes.h"
@@ -76,6 +77,21 @@ class CallIssuer {
     issue(CommandKind::Compute, -1);
     if (finishes && (kind == Kind::Tiles || kind == Kind::Overlay))
       carry(CommandKind::Store, output);
+  }
+
+  /// Makes the buffers hold what they would, had the tiles moved `distance` along `axis`.
+  void shiftSites(int axis, int64_t distance) {
+    for (const Buffer& buffer : buffers_) {
+      const std::vector<Index>& dims = nest_.operands[buffer.operand].index;
+      for (size_t dim = 0; dim < dims.size() && !contains(buffer.refill.held, axis); ++dim) {
+        const Index& index = dims[dim];
+        const int64_t pitch = index.axis == axis  ? index.step
+                              : index.tap == axis ? index.dilation
+                                                  : 0;
+        sites_[buffer.operand].region[dim].begin += pitch * distance;
+        sites_[buffer.operand].region[dim].end += pitch * distance;
+      }
+    }
   }
 
   /// Stores the partial sums that the next call would overwrite.
@@ -168,6 +184,8 @@ class TileWalk {
     for (CallIssuer::Buffer& buffer : issuer_.buffers())
       if (!step.nests[0].placements[buffer.operand].loadsWhole)
         buffer.refill = loops_.refillOf(buffer.operand);
+    for (int id = 0; id < std::ssize(nest_.operands); ++id)
+      spills_ |= nest_.operands[id].role == Role::Accumulator && loops_.passesOver(id) > 1;
   }
 
   /// Issues the next call. Returns false if it was the last.
@@ -189,6 +207,7 @@ class TileWalk {
       if (++trip_[axis] == trips_[axis]) trip_[axis] = 0;
       tile_[axis] = loops_.cuts[axis][trip_[axis]];
       if (trip_[axis] == 0) continue;
+      movedAxis = axis;
       issuer_.moved(level);
       if (!finishes) issuer_.spillStaleSums();
       return true;
@@ -196,13 +215,99 @@ class TileWalk {
     return false;
   }
 
+  /// The axis whose loop moved on last.
+  int movedAxis = -1;
+
+  int64_t trip() const { return trip_[movedAxis]; }
+  int64_t tripsLeft() const { return trips_[movedAxis] - trip(); }
+
+  /// The trips of that loop from this one on that are just like the one before.
+  int64_t regularTrips() const {
+    if (spills_ || trip() < 2 || !isInterior(trip() - 1)) return 0;
+    // Interior tiles are consecutive, so the end of their run can be found by halving.
+    int64_t low = trip(), high = trips_[movedAxis] - 1;
+    if (isInterior(high - 1)) low = high;
+    while (low < high) {
+      const int64_t middle = std::midpoint(low, high);
+      if (isInterior(middle))
+        low = middle + 1;
+      else
+        high = middle;
+    }
+    return std::max<int64_t>(low - trip(), 0);
+  }
+
+  void skip(int64_t trips) {
+    const Cut& cut = loops_.cuts[movedAxis];
+    tile_[movedAxis] = cut[trip_[movedAxis] += trips];
+    issuer_.shiftSites(movedAxis, trips * cut.size);
+  }
+
  private:
+  /// Whether no window of that tile of the moved axis reaches into the padding.
+  bool isInterior(int64_t trip) const {
+    Box box = all_;
+    box[movedAxis] = loops_.cuts[movedAxis][trip];
+    for (const Operand& operand : nest_.operands) {
+      for (int dim = 0; dim < operand.view.rank(); ++dim) {
+        const Index& index = operand.index[dim];
+        if (index.axis != movedAxis && index.tap != movedAxis) continue;
+        const Interval reach = index.reach(box, operand.view.dims[dim]);
+        if (reach.begin == 0 || reach.end == operand.view.dims[dim]) return false;
+      }
+    }
+    return true;
+  }
+
   const Nest& nest_;
   Loops loops_;
   CallIssuer issuer_;
   AxisSet reductions_;
   Box tile_, all_;
   Extents trip_{}, trips_{};
+  bool spills_ = false;
+};
+
+/// Offers the sink to skip the repeating part of a loop, whenever all cores are in step.
+class Skipper {
+ public:
+  void offer(std::span<const std::unique_ptr<TileWalk>> walks, CommandSink& sink) {
+    ++round_;
+    const int axis = walks[0]->movedAxis;
+    const int64_t trip = walks[0]->trip();
+    Mark& mark = marks_[axis];
+    const int64_t roundsOfTrip = round_ - std::exchange(mark.lastMove, round_);
+    if (trip == 1) mark.trip = -1;
+    if (trip % kPeriod != 0 || walks[0]->tripsLeft() <= kPeriod ||
+        walks[0]->tripsLeft() < kLeastRounds / roundsOfTrip)
+      return;
+    int64_t regular = std::numeric_limits<int64_t>::max();
+    for (const auto& walk : walks) {
+      if (walk->movedAxis != axis || walk->trip() != trip) return;
+      regular = std::min(regular, walk->regularTrips());
+    }
+    const int64_t repeats = regular / kPeriod;
+    if (repeats == 0) return;
+    const bool continues = mark.trip == trip - kPeriod && mark.walks == walks.size();
+    mark.trip = trip;
+    mark.walks = walks.size();
+    if (!sink.skips(axis, continues, repeats)) return;
+    for (const auto& walk : walks) walk->skip(repeats * kPeriod);
+  }
+
+ private:
+  /// After two trips, each operand is back in the buffer that it started in.
+  static constexpr int64_t kPeriod = 2;
+  /// Fewer calls than this are quicker to walk.
+  static constexpr int64_t kLeastRounds = 24;
+
+  struct Mark {
+    int64_t trip = -1, lastMove = 0;
+    size_t walks = 0;
+  };
+
+  std::array<Mark, kMaxRank> marks_;
+  int64_t round_ = 0;
 };
 
 void expandNest(const Step& step, CommandSink& sink) {
@@ -210,12 +315,11 @@ void expandNest(const Step& step, CommandSink& sink) {
   std::vector<std::unique_ptr<TileWalk>> walks(cores);
   for (int core = 0; core < cores; ++core)
     walks[core] = std::make_unique<TileWalk>(step, core, sink);
-  for (int busy = cores; busy > 0;) {
-    for (auto& walk : walks) {
-      if (!walk || walk->next()) continue;
-      walk = nullptr;
-      --busy;
-    }
+  for (Skipper skipper;; skipper.offer(walks, sink)) {
+    for (auto& walk : walks)
+      if (!walk->next()) walk = nullptr;
+    std::erase(walks, nullptr);
+    if (walks.empty()) return;
   }
 }
 

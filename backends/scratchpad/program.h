@@ -58,6 +58,11 @@ class CommandSink {
  public:
   virtual ~CommandSink() = default;
   virtual void operator()(const Command& command) = 0;
+
+  /// Marks the start of a period of the tile loop along `axis`. The next `repeats` periods have
+  /// commands of the same sizes on the same buffers, and so had the one since the last mark of this
+  /// axis if it `continues`. A sink that can account for all of them unseen does so, and says true.
+  virtual bool skips(int /*axis*/, bool /*continues*/, int64_t /*repeats*/) { return false; }
 };
 
 /// Expands a step into its commands, in program order. Cores take turns, a call at a time.

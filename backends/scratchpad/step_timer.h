@@ -60,9 +60,22 @@ class StepTimer : private CommandSink {
     int64_t bytesAhead = 0;
   };
 
+  /// The state at the start of a period of one loop.
+  struct Mark {
+    std::vector<int64_t> times, counts;
+    /// The earliest start of a command since.
+    Cycles earliestStart = 0;
+  };
+
   void begin(const Step& step);
   void end(const Step& step, Timing& timing);
   void operator()(const Command& command) override;
+  bool skips(int axis, bool continues, int64_t repeats) override;
+  /// Call `visit` on all that the rest of a one-nest step depends on, and on all that it adds to.
+  template <class Visit>
+  void forEachTime(Visit visit);
+  template <class Visit>
+  void forEachCount(Visit visit);
   void transfer(const Command& command, NestState& nest, Core& core);
   void move(const Command& command, NestState& nest, Core& core);
   void compute(const Command& command, NestState& nest, Core& core);
@@ -94,6 +107,9 @@ class StepTimer : private CommandSink {
   /// Up to when the nests of a chain have been given their shares of time.
   Cycles attributed_ = 0;
   uint32_t commands_ = 0;
+
+  std::array<Mark, kMaxRank> marks_;
+  Mark current_;
 };
 
 }  // namespace smaug

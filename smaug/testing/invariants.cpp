@@ -70,7 +70,10 @@ void checkFigures(const Schedule& schedule, const Timing& timing) {
   Cycles sum = 0;
   for (const Figures& nest : timing.nests) sum += nest.cycles;
   Cycles last = 0;
-  timeSchedule(schedule, [&](const Event& event) { last = std::max(last, event.end); });
+  const Figures walked =
+      timeSchedule(schedule, [&](const Event& event) { last = std::max(last, event.end); }).total;
+  require(countsOf(walked) == countsOf(timing.total) && walked.cycles == timing.total.cycles,
+          "skipping steady states changes the figures");
   require(sum == timing.total.cycles && last <= sum, "the layers' cycles do not add up");
   checkBounds(timing.total);
   forEachStep(schedule, [&](const Step& step) {

@@ -8,6 +8,7 @@
 #include "backends/scratchpad/named_choices.h"
 #include "backends/scratchpad/planner/decision.h"
 #include "core/interrupt.h"
+#include "core/passes.h"
 
 namespace smaug {
 namespace {
@@ -37,6 +38,15 @@ std::vector<const NestPlan*> choicesByNest(const Workload& workload, const Plan&
     choices[found->second] = &own;
   }
   return choices;
+}
+
+/// Whether two operands of a finish have each element at the same place in their buffers.
+bool liesLike(const Nest& nest, const Operand& operand, const Operand& output) {
+  std::vector<int> along;
+  for (const Index& index : output.index) along.push_back(index.axis);
+  View view = viewAlong(nest, operand, along);
+  view.buffer = output.view.buffer;
+  return view.sameElements(output.view);
 }
 
 class Planner {
@@ -144,9 +154,8 @@ class Planner {
       const auto isOld = [&](const Operand& other) { return other.view.buffer == view.buffer; };
       if (old != nullptr && old->lastUse == index && old->scratchpad == own.scratchpad &&
           old->addresses.size() == own.bytes && own.writers == 1 &&
-          lifetimes_[view.buffer].writers > 0 && operand.finishOnly &&
-          operand.index == nest.output().index && view.dtype == result.dtype &&
-          view.offset == result.offset && view.strides == result.strides &&
+          lifetimes_[view.buffer].writers > 0 && operand.finishOnly && view.dtype == result.dtype &&
+          liesLike(nest, operand, nest.output()) &&
           std::ranges::count_if(nest.operands, isOld) == 1)
         return view.buffer;
     }

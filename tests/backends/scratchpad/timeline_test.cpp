@@ -1,4 +1,5 @@
 #include "backends/scratchpad/bus.h"
+#include "smaug/testing/random_cases.h"
 #include "tests/backends/scratchpad/support.h"
 
 namespace smaug {
@@ -34,7 +35,9 @@ TEST(Timeline, OneBufferExposesEveryTransfer) {
   EXPECT_EQ(fourTiles(simple(40), 1).cycles, 4 * (10 + 100 + 10));
 }
 
-TEST(Timeline, ASlowBusIsNeverIdle) { EXPECT_EQ(fourTiles(simple(2), 2).cycles, 8 * 200); }
+TEST(Timeline, ASlowBusIsIdleOnlyDuringTheLastCall) {
+  EXPECT_EQ(fourTiles(simple(2), 2).cycles, 8 * 200 + 100);
+}
 
 TEST(Timeline, SetupAndLatencyShowAtTheEnds) {
   const Hardware hardware = simple(40, {{"dma.setup_cycles", "7"}, {"dram.latency_ns", "30"}});
@@ -68,8 +71,37 @@ TEST(Timeline, TheNextLayersWeightsArriveDuringThisOne) {
   EXPECT_LT(weightsStart, firstEnds);
 }
 
+TEST(Timeline, SkippingSteadyStatesChangesNothing) {
+  const Attributes padded{{"channels_last", 1}, {"pads", Dims(4, 2)}};
+  const std::array graphs{oneNode("MatMul", DType::Int8, {{190, 170}, {170, 150}}),
+                          oneNode("Conv", DType::Int8, {{1, 150, 90, 3}, {5, 5, 5, 3}}, padded),
+                          oneNode("Softmax", DType::Float32, {{100, 1000}})};
+  for (int seed = 0; seed < 36; ++seed) {
+    const PlanOptions options{.strategy =
+                                  seed % 2 == 0 ? searchTilings : testing::randomStrategy(seed)};
+    const Schedule schedule = scheduleOf(graphs[seed % 3], testing::randomHardware(seed), options);
+    const auto countsOf = [](const Figures& f) {
+      return std::array{
+          f.cycles,          f.computeCycles, f.loadCycles,  f.storeCycles,
+          f.busCycles,       f.tiles,         f.dramBytes(), f.activity.scratchpadBytes[0],
+          f.lowerBoundCycles};
+    };
+    // An observer must see every command, so nothing is skipped for it.
+    ASSERT_EQ(countsOf(timeSchedule(schedule).total),
+              countsOf(timeSchedule(schedule, [](const Event&) {}).total))
+        << seed;
+  }
+}
+
+TEST(Timeline, ATrillionTilesAreTimedBySkipping) {
+  const Graph graph = oneNode("Relu", DType::Float32, {{100'000'000'000'000}});
+  const NestPlan plan{
+      "layer", {{"d0", 100}}, {}, {}, {}, {}, {}, {{"input", {2}}, {"output", {2}}}};
+  EXPECT_EQ(totalOf(graph, simple(40), forcing(plan)).cycles, 10 + 100'000'000'000'000 + 10);
+}
+
 TEST(Bus, ALaterBookingFillsEarlierGaps) {
-  Bus bus;
+  Bus bus(1);
   EXPECT_EQ(bus.book(100, 10), 110);
   EXPECT_EQ(bus.book(20, 30), 50);
   // 20 cycles from 0, 50 from 50, and the last 5 after 110.
