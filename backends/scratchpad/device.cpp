@@ -141,7 +141,7 @@ void Device::move(const Command& command) {
 void Device::compute(const Command& command) {
   pollInterrupt();
   const Nest& nest = workload_.nests[command.nest];
-  blocks_.resize(nest.operands.size());
+  if (blocks_.size() < nest.operands.size()) blocks_.resize(nest.operands.size());
   // The blocks are filled in where they lie: on small tiles, copying them would cost the most.
   for (int id = 0; id < std::ssize(nest.operands); ++id) {
     const Operand& operand = nest.operands[id];
@@ -156,14 +156,14 @@ void Device::compute(const Command& command) {
     }
     locate(block, command, id, command.sites[id]);
   }
-  const Tile tile{command.box, blocks_, command.first};
+  const Tile tile{command.box, {blocks_.data(), nest.operands.size()}, command.first};
   if (nest.kernel) nest.kernel(tile);
   if (!command.finishes) return;
   finishTile(nest, tile);
   const Kind kind = schedule_.nests[command.nest].placements.back().kind;
   if (exposesResults && (kind == Kind::Resident || kind == Kind::Window))
     copyBlock(dram.block(nest.output().view).part(nest.output().region(command.box)),
-              blocks_.back());
+              tile.operands.back());
 }
 
 }  // namespace smaug

@@ -161,8 +161,8 @@ void foldPieces(const Windows& input, double fill, int64_t zeroPoint, const Job&
   const auto body = [&](int64_t begin, int64_t end) {
     for (int64_t i = begin; i < end; ++i) {
       Scratch scratch;
-      const auto [windows, first] = pieces[i];
-      const Windows staged = stage(windows, job.sums.dtype, fill, zeroPoint, scratch);
+      auto [staged, first] = pieces[i];
+      stage(staged, job.sums.dtype, fill, zeroPoint, scratch);
       Job part = job;
       part.input = staged.data;
       part.taps = tapOffsets(staged, scratch);
@@ -207,7 +207,8 @@ const std::byte* denseFilters(const Windows& input, const Filters& filters, DTyp
   all.channels = {{{depth, filters.channelStride},
                    {groups, filters.groupStride},
                    {columns, filters.columnStride}}};
-  auto* const copy = const_cast<std::byte*>(stage(all, dtype, 0, 0, scratch, true).data);
+  stage(all, dtype, 0, 0, scratch, true);
+  auto* const copy = const_cast<std::byte*>(all.data);
   if (!filters.zeroPoints) return copy;
   visitLane(dtype, [&]<class T>() {
     T* weight = reinterpret_cast<T*>(copy);

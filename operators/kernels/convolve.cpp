@@ -104,12 +104,12 @@ struct Product {
     // Unsigned inputs have no room for their zero point, so the multiplier takes it out.
     const int64_t shift =
         multiplier.inputType == DType::UInt8 ? rangeOf(input.dtype).min : zeroPoint;
-    const Windows staged = stage(input, multiplier.inputType, static_cast<double>(zeroPoint), shift,
-                                 scratch, multiplier.granule > 1);
-    Reduction reduction(staged, filters, multiplier.granule, scratch);
+    stage(input, multiplier.inputType, static_cast<double>(zeroPoint), shift, scratch,
+          multiplier.granule > 1);
+    Reduction reduction(input, filters, multiplier.granule, scratch);
     std::array<int64_t, kPanelColumns> zeroPoints;
-    Panel panel{.input = staged.data,
-                .rows = windowOffsets(staged, scratch),
+    Panel panel{.input = input.data,
+                .rows = windowOffsets(input, scratch),
                 .inputZeroPoint = zeroPoint - shift,
                 .weightType = filters.dtype,
                 .weightStride = reduction.weightStride(),
@@ -150,8 +150,12 @@ void convolve(const Windows& input, int64_t zeroPoint, const Filters& filters, c
   const Product product{zeroPoint, filters, sums,
                         vectorMultiplier(types, isa).value_or(generalMultiplier(sums.dtype))};
 
+  const int64_t threads = availableThreads();
+  if (groups == 1 && rows <= kPanelRows && threads == 1)
+    return product.run({input}, 0, {0, filters.columns});
+
   // Threads take columns if those divide evenly, since each then packs its own weights alone.
-  const int64_t threads = availableThreads(), panels = ceilDiv(filters.columns, kPanelColumns);
+  const int64_t panels = ceilDiv(filters.columns, kPanelColumns);
   const bool shareColumns = panels >= threads && rows <= kPanelRows * threads &&
                             (panels % threads == 0 || rows < kFewRows);
   const int64_t width = ceilDiv(panels, shareColumns ? threads : 1) * kPanelColumns;

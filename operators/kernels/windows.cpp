@@ -184,42 +184,43 @@ Pieces::Piece Pieces::operator[](int64_t piece) const {
   return result;
 }
 
-Windows stage(const Windows& windows, DType dtype, double fill, int64_t zeroPoint, Scratch& scratch,
-              bool alwaysCopy) {
+void stage(Windows& windows, DType dtype, double fill, int64_t zeroPoint, Scratch& scratch,
+           bool alwaysCopy) {
   const bool padded = isPadded(windows), readable = !padded && hasConsecutiveChannels(windows);
-  const bool unchanged = dtype == windows.dtype && zeroPoint == 0;
-  Windows inPlace = windows;
   if (readable) {
-    for (Window& window : inPlace.along) {
-      inPlace.data += window.start * window.stride * bytesOf(windows.dtype);
+    for (Window& window : windows.along) {
+      if (window.start == 0) continue;
+      windows.data += window.start * window.stride * bytesOf(windows.dtype);
       window.size -= std::exchange(window.start, 0);
     }
-    if (unchanged && !alwaysCopy) return inPlace;
+    if (dtype == windows.dtype && zeroPoint == 0 && !alwaysCopy) return;
   }
 
   Windows dense = denseLayout(windows);
   const int64_t size = dense.along[0].size * dense.along[0].stride;
-  if (readable && liesLike(windows, dense)) {
-    dense.data = inPlace.data;
-  } else {
+  const bool copies = !readable || !liesLike(windows, dense);
+  if (copies) {
     if (isFloat(dtype)) dense.dtype = dtype;
     std::byte* copy = scratch.take(size * bytesOf(dense.dtype));
     dense.data = copy;
     if (padded) fillElements(copy, dense.dtype, size, fill);
     Block target = blockOf(dense), source = blockOf(windows);
     copyTaps(target, source, windows, 0);
-    if (dense.dtype == dtype && zeroPoint == 0) return dense;
   }
+  windows = dense;
+  if (copies && dense.dtype == dtype && zeroPoint == 0) return;
   std::byte* converted = scratch.take(size * bytesOf(dtype));
   convertElements(converted, dtype, dense.data, dense.dtype, size, zeroPoint);
-  dense.data = converted;
-  dense.dtype = dtype;
-  return dense;
+  windows.data = converted;
+  windows.dtype = dtype;
 }
 
 std::span<const int64_t> gridOffsets(const std::array<Steps, kWindowDims>& grid, Scratch& scratch) {
-  const auto [a, b, c, d] = grid;
-  int64_t* const offsets = scratch.take<int64_t>(a.count * b.count * c.count * d.count);
+  static constexpr int64_t kOnePoint[] = {0};
+  const auto& [a, b, c, d] = grid;
+  const int64_t count = a.count * b.count * c.count * d.count;
+  if (count == 1) return kOnePoint;
+  int64_t* const offsets = scratch.take<int64_t>(count);
   int64_t* next = offsets;
   for (int64_t i = 0; i < a.count; ++i)
     for (int64_t j = 0; j < b.count; ++j)

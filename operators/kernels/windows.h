@@ -63,12 +63,12 @@ class Pieces {
   Cut cut_;
 };
 
-/// The same windows with elements of type `dtype`, consecutive channels and no padding: each tap is
+/// Gives `windows` elements of type `dtype`, consecutive channels and no padding: each tap is
 /// an element, and the first is at `data`. Padding becomes `fill`, and then `zeroPoint` is
 /// subtracted from integers. Makes a copy in `scratch` unless the input is already like that;
 /// `alwaysCopy` is for callers that read past the end.
-Windows stage(const Windows& windows, DType dtype, double fill, int64_t zeroPoint, Scratch& scratch,
-              bool alwaysCopy = false);
+void stage(Windows& windows, DType dtype, double fill, int64_t zeroPoint, Scratch& scratch,
+           bool alwaysCopy = false);
 
 /// `count` positions, `stride` elements apart.
 struct Steps {
