@@ -25,13 +25,45 @@ struct Ranking {
   bool nanWins = true;
 
   template <class T>
+  bool laterComesFirst(T earlier, T later) const {
+    const bool above = later > earlier, below = later < earlier;
+    const bool laterIsNan = later != later, earlierIsNan = earlier != earlier;
+    const bool tie = !(above | below) & (laterIsNan == earlierIsNan);
+    return (above & largest) | (below & !largest) | (tie & laterWins) |
+           ((laterIsNan != earlierIsNan) & (laterIsNan == nanWins));
+  }
+
+  template <class T>
   bool operator()(const Candidate<T>& a, const Candidate<T>& b) const {
     if (a.value < b.value || a.value > b.value) return (a.value > b.value) == largest;
-    const bool aIsNan = a.value != a.value, bIsNan = b.value != b.value;
-    if (aIsNan != bIsNan) return aIsNan == nanWins;
-    return laterWins ? a.position > b.position : a.position < b.position;
+    if (a.position > b.position) return laterComesFirst(b.value, a.value);
+    return a.position < b.position && !laterComesFirst(a.value, b.value);
   }
 };
+
+/// As keepBest, below, for k = 1, on lines that lie side by side, so that the comparisons are
+/// vectors.
+template <class T>
+void keepWinners(const Tile& tile, int dim, Ranking ranking) {
+  const Block &x = tile.operands[0], &values = tile.operands[2];
+  const int64_t inner = values.strides[dim];
+  const Interval range = tile.axes[dim];
+  std::vector<std::byte> spare;
+  const T* next = static_cast<const T*>(denseLanes(x, spare));
+  for (int64_t first = 0; first < values.size(); first += inner) {
+    T* best = values.as<T>() + first;
+    int64_t* position = tile.operands[1].as<int64_t>() + first;
+    for (int64_t at = range.begin; at < range.end; ++at, next += inner) {
+      vectorised([=] {
+        for (int64_t i = 0; i < inner; ++i) {
+          const bool wins = (at == 0) | ranking.laterComesFirst(best[i], next[i]);
+          best[i] = wins ? next[i] : best[i];
+          position[i] = wins ? at : position[i];
+        }
+      });
+    }
+  }
+}
 
 /// Operands: x, then the positions and the values of the best so far. They form a heap with the
 /// worst on top, until the last tile sorts them.
@@ -40,6 +72,7 @@ void keepBest(const Tile& tile, int dim, int64_t extent, Ranking before) {
   const Block &x = tile.operands[0], &positions = tile.operands[1], &values = tile.operands[2];
   const Interval range = tile.axes[dim];
   const int64_t k = values.dims[dim], step = values.strides[dim];
+  if (k == 1 && step >= 8) return keepWinners<T>(tile, dim, before);
   const Lines lines{x, dim};
   parallelFor(lines.count(), 2. * double(range.size()), [&](int64_t begin, int64_t end) {
     std::vector<T> spare;

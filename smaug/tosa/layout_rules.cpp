@@ -11,15 +11,27 @@ ValueId pad(Translation& t) {
   return t.add("Pad", {t.inputs[0], t.inputs[2]}, {{"pads", beginningsFirst(pairs)}});
 }
 
+/// A list of the result's sizes, which may be open only where the result's are.
+Dims sizesOf(const Translation& t, int input, std::string_view name, int rank) {
+  const Dims sizes = t.integers(input, name, rank);
+  const Shape& result = t.result().shape;
+  for (int dim = 0; dim < rank; ++dim) {
+    const bool open = sizes[dim] == kOpen && dim < result.rank() && result[dim] == kOpen;
+    if (!open) atLeast(1, name, {sizes[dim]});
+  }
+  return sizes;
+}
+
 ValueId reshape(Translation& t) {
-  const Dims shape = atLeast(1, "shape", t.integers(1, "shape", t.result().shape.rank()));
+  const Dims shape = sizesOf(t, 1, "shape", t.result().shape.rank());
   return t.add("Reshape", {t.inputs[0]}, {{"shape", shape}});
 }
 
 ValueId slice(Translation& t) {
   const Dims starts = atLeast(0, "start", t.integers(1, "start", t.rank()));
-  Dims ends = atLeast(1, "size", t.integers(2, "size", t.rank()));
+  Dims ends = sizesOf(t, 2, "size", t.rank());
   for (int dim = 0; dim < t.rank(); ++dim) {
+    if (ends[dim] == kOpen) ends[dim] = std::max<int64_t>(t.dims()[dim] - starts[dim], 1);
     require(ends[dim] <= t.dims()[dim] - starts[dim],
             "{} elements from {} do not fit dimension {} of {}", ends[dim], starts[dim], dim,
             toString(t.dims()));

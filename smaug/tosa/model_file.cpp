@@ -167,13 +167,14 @@ void ModelFile::addTensor(const format::Tensor& tensor) {
     operand.lack = "block-scaled tensors";
   } else if (tensor.is_variable()) {
     operand.lack = "variables";
-  } else if (tensor.is_unranked() || std::ranges::count(dims, -1) > 0) {
-    operand.lack = "tensors of unknown size";
+  } else if (tensor.is_unranked()) {
+    operand.lack = "tensors of unknown rank";
   } else {
     within(fmt::format("tensor '{}'", operand.name), [&] {
       require(dims.size() <= kMaxTosaRank, "it has rank {}, but TOSA allows at most {}",
               dims.size(), kMaxTosaRank);
-      require(product(dims) > 0, "it is {}, but TOSA allows no empty tensor", toString(dims));
+      require(std::ranges::all_of(dims, [](int64_t size) { return size > 0 || size == kOpen; }),
+              "it is {}, but sizes must be positive", toString(dims));
     });
     operand.type = {dims, *dtype};
   }

@@ -8,6 +8,10 @@
 
 namespace smaug::tosa {
 
+/// A size that the file leaves open. Converters write it for the batch and all that follows from
+/// it.
+constexpr int64_t kOpen = -1;
+
 /// The element type that stands for one of the file's, if there is one.
 std::optional<DType> dtypeFor(format::Type type);
 
@@ -17,6 +21,7 @@ Dims listOf(const flatbuffers::Vector<int32_t>* list);
 /// A tensor of the file, or a shape: a vector of int64.
 struct Operand {
   std::string name;
+  /// Its sizes may be kOpen.
   TensorType type;
   bool isShape = false;
   /// What we lack to hold it, if anything. Its type is then meaningless.

@@ -32,6 +32,11 @@ void requireSupport(const ModelFile& file) {
     if (std::ranges::any_of(*ends, &Operand::isShape))
       lacks.insert("shapes as the graph's inputs or outputs");
   }
+  for (const Operand* input : file.inputs) {
+    const Dims& dims = input->type.shape.dims;
+    if (!dims.empty() && std::count(dims.begin() + 1, dims.end(), kOpen) > 0)
+      lacks.insert("inputs with an unknown size other than the first");
+  }
   for (const Operation& operation : file.operations) {
     if (const Rule* rule = ruleFor(operation.op())) {
       const std::string_view ranks = rule->ranks;
@@ -52,12 +57,42 @@ void requireSupport(const ModelFile& file) {
   require(lacks.empty(), "the model needs what is not supported: {}", listed);
 }
 
+bool hasOpenBatch(const Operand* input) {
+  return input->type.shape.rank() > 0 && input->type.shape[0] == kOpen;
+}
+
+/// The first size of inputs that leave it open: as set, else as in the values given, else one.
+int64_t batchOf(const ModelFile& file, const LoadOptions& options) {
+  for (const auto& [name, size] : options.dims) {
+    require(std::ranges::any_of(file.inputs, hasOpenBatch),
+            "the model has no dimension '{}' to set", name);
+    if (name != "batch") failUnknown("dimension", name, {"batch"});
+    require(size > 0, "batch is {}, but must be positive", size);
+    return size;
+  }
+  std::vector<const Operand*> unnamed = file.inputs;
+  for (const auto& given : options.inputs)
+    std::erase_if(unnamed, [&](const Operand* input) { return input->name == given.first; });
+  size_t next = 0;
+  for (const auto& [name, tensor] : options.inputs) {
+    const auto named = file.operands.find(name);
+    const Operand* input = named != file.operands.end() ? &named->second
+                           : next < unnamed.size()      ? unnamed[next++]
+                                                        : nullptr;
+    if (input && hasOpenBatch(input) && tensor.shape().rank() > 0)
+      return std::max<int64_t>(tensor.dims()[0], 1);
+  }
+  return 1;
+}
+
 class Importer {
  public:
-  Graph run(const ModelFile& file) {
+  Graph run(const ModelFile& file, int64_t batch) {
     for (const Operand* input : file.inputs) {
       require(!values_.contains(input), "input '{}' is listed twice", input->name);
-      values_[input] = graph_.addInput(input->name, input->type);
+      TensorType type = input->type;
+      if (hasOpenBatch(input)) type.shape.dims[0] = batch;
+      values_[input] = graph_.addInput(input->name, type);
     }
     for (const Operation* operation : file.inDependencyOrder()) {
       within(operation->place(),
@@ -95,7 +130,11 @@ class Importer {
     Translation translation(graph_, operation, std::move(inputs));
     const ValueId result = rule.translate(translation);
     const TensorType &given = graph_.type(result), &declared = translation.result();
-    require(given.shape.dims == declared.shape.dims && given.dtype == declared.dtype,
+    const auto agrees = [](int64_t size, int64_t stated) {
+      return size == stated || stated == kOpen;
+    };
+    require(std::ranges::equal(given.shape.dims, declared.shape.dims, agrees) &&
+                given.dtype == declared.dtype,
             "its output is declared as {}, but its inputs give {}", toString(declared),
             toString(given));
     values_[operation.outputs[0]] = result;
@@ -111,11 +150,9 @@ class Importer {
 Graph readTosa(const std::filesystem::path& path, const LoadOptions& options) {
   FileBytes bytes = readFile(path);
   return within(path.string(), [&] {
-    if (!options.dims.empty())
-      fail("a TOSA model has no dimension '{}' to set", options.dims.begin()->first);
     const tosa::ModelFile file(std::move(bytes));
     tosa::requireSupport(file);
-    return tosa::Importer().run(file);
+    return tosa::Importer().run(file, tosa::batchOf(file, options));
   });
 }
 

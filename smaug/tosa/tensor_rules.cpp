@@ -62,7 +62,7 @@ ValueId convolution(Translation& t) {
   const auto& settings = t.settings<format::Conv>();
   checkAccumulator(t, settings.accumulator(), t.result().dtype);
   const bool depthwise = t.operation.op() == Op::DEPTHWISE_CONV2D;
-  const Dims& w = t.dims(1);
+  const Dims w = t.dims(1);
   const Dims kernel = depthwise ? Dims{w[0], w[1]} : Dims(w.begin() + 1, w.end() - 1);
   Attributes attributes = windows(t, kernel, settings.stride(), settings.pad(),
                                   checkedList(settings.dilation(), "dilation", kernel.size(), 1));

@@ -16,9 +16,11 @@ class Translation {
   const std::vector<ValueId> inputs;
 
   DType dtype(int input = 0) const { return operation.inputs[input]->type.dtype; }
-  const Dims& dims(int input = 0) const { return operation.inputs[input]->type.shape.dims; }
+  /// No size is open.
+  Dims dims(int input = 0) const { return graph_.dims(inputs[input]); }
   int rank() const { return static_cast<int>(dims().size()); }
-  /// As the file declares it. The reader compares it with what the nodes give.
+  /// As the file declares it, perhaps with open sizes. The reader compares it with what the nodes
+  /// give.
   const TensorType& result() const { return operation.outputs[0]->type; }
 
   /// T must be the table that the schema gives this operator.

@@ -76,6 +76,21 @@ def test_conversion_keeps_the_result(kind, smaug_command, tmp_path):
     np.testing.assert_array_equal(np.load(tmp_path / "output_0.npy"), before)
 
 
+def test_open_batch_follows_the_input_or_the_option(smaug_command, tmp_path):
+    x = Given("int8", np.arange(24).reshape(3, 2, 4), open_batch=True)
+    rows = Operation("RESHAPE", [x, constant("shape", [-1, 8])], "int8", [-1, 8])
+    part = [rows, constant("shape", [0, 2]), constant("shape", [-1, 5])]
+    arguments = write_case(tmp_path, *serialize(Operation("SLICE", part, "int8", [-1, 5])))
+    smaug_command(*arguments)
+    np.testing.assert_array_equal(
+        np.load(tmp_path / "output_0.npy"), x.values.reshape(3, 8)[:, 2:7]
+    )
+    for options, batch in [([], 1), (["--dim", "batch=7"], 7)]:
+        smaug_command(*arguments[:-2], *options)
+        assert np.load(tmp_path / "output_0.npy").shape == (batch, 5)
+    assert "batch" in smaug_command(*arguments, "--dim", "bach=7", status=2).stderr
+
+
 def test_one_message_lists_all_that_is_lacking(refusal):
     x = Operation("CAST", [Given("fp8e4m3", np.zeros([1, 4, 4]))], "fp32", [1, 4, 4])
     x = Operation("RFFT2D", [x], "fp32", [1, 4, 3], {"local_bound": False})

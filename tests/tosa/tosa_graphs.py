@@ -45,13 +45,14 @@ class Given:
     dtype: str
     values: np.ndarray
     constant: bool = False
+    open_batch: bool = False
 
     def __post_init__(self):
         self.values = np.asarray(self.values).astype(NUMPY_TYPES[self.dtype])
 
     @property
     def shape(self):
-        return list(self.values.shape)
+        return [-1, *self.values.shape[1:]] if self.open_batch else list(self.values.shape)
 
 
 @dataclass(eq=False)
