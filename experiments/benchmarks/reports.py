@@ -34,11 +34,16 @@ def save_deep_model(path: Path) -> None:
 def seconds_to_open(html: Path) -> float:
     """From the request to the first frame after the page's scripts have run."""
     with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
-        start = time.perf_counter()
-        page.goto(html.as_uri())
-        page.evaluate("new Promise((done) => requestAnimationFrame(() => setTimeout(done)))")
-        return time.perf_counter() - start
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+
+        def once() -> float:
+            page = browser.new_page()
+            start = time.perf_counter()
+            page.goto(html.as_uri())
+            page.evaluate("new Promise((done) => requestAnimationFrame(() => setTimeout(done)))")
+            return time.perf_counter() - start
+
+        return min(once() for _ in range(3))
 
 
 def main() -> None:

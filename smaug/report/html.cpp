@@ -221,6 +221,9 @@ void writeHtml(std::ostream& out, const Simulator& simulator,
   Json data, pictures = Json::array();
   data["model"] = report.model;
   data["objective"] = nameOf(simulator.network().options().objective);
+  if (const auto& precision = simulator.network().options().precision)
+    data["precision"] = nameOf(*precision);
+  data["fusion"] = simulator.schedule().fusion;
   data["machine"] = machineData(report);
   for (const ResultKey& key : totalKeys())
     data["total"][std::string(key.name)] = toJson(key.of(report.total, report.machine));

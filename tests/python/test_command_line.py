@@ -9,7 +9,7 @@ import subprocess
 import numpy as np
 import pytest
 from conftest import BUILD
-from onnx import helper
+from onnx import TensorProto, helper
 from small_models import save_chain, save_model
 
 
@@ -56,6 +56,21 @@ def test_both_backends_match_numpy(smaug_command, tmp_path):
         assert done.stderr == ""
 
 
+def test_mismatch_exits_1_and_names_the_layer(smaug_command, tmp_path):
+    # 300 x 300 overflows fp16 in the reference backend, but not between two fused nodes.
+    nodes = [
+        helper.make_node("Mul", ["x", "x"], ["square"], name="first"),
+        helper.make_node("Sqrt", ["square"], ["y"], name="second"),
+    ]
+    model = save_model(tmp_path / "m.onnx", nodes, [4], TensorProto.FLOAT16)
+    np.save(tmp_path / "x.npy", np.full(4, 300, np.float16))
+    run = ["run", model, "--input", tmp_path / "x.npy", "--verify", "--json", "-"]
+    done = smaug_command(*run, status=1)
+    assert "layer 'first'" in done.stderr
+    assert done.stdout == ""
+    smaug_command(*run, "--no-fusion")
+
+
 def test_random_inputs_are_announced_only_when_used(smaug_command):
     assert "random" in smaug_command("run", "lenet5", "--verify").stderr
     assert smaug_command("run", "lenet5").stderr == ""
@@ -79,7 +94,7 @@ def test_saved_plan_replays_to_identical_figures(smaug_command, tmp_path, model,
     assert json.loads(again.stdout) == json.loads(first.stdout)
 
 
-@pytest.mark.parametrize("hardware", ["edge", "smv", "edge --set scratchpads.main.size=4KiB"])
+@pytest.mark.parametrize("hardware", ["edge", "smv", "edge --set scratchpads.main.size=2KiB"])
 @pytest.mark.parametrize(
     ("objective", "key"),
     [("cycles", "cycles"), ("traffic", "dram_bytes"), ("energy", "energy_joules")],
@@ -87,7 +102,7 @@ def test_saved_plan_replays_to_identical_figures(smaug_command, tmp_path, model,
 def test_plan_is_never_worse_than_without_fusion(smaug_command, hardware, objective, key):
     def figure(*options):
         arguments = ["--hw", *hardware.split(), "--objective", objective, *options, "--json", "-"]
-        return json.loads(smaug_command("run", "lenet5", *arguments).stdout)["total"][key]
+        return json.loads(smaug_command("run", "resnet18", *arguments).stdout)["total"][key]
 
     assert figure() <= figure("--no-fusion")
 

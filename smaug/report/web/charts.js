@@ -76,6 +76,9 @@ function drawRoofline(allLayers, pick) {
   const ridge = bandwidth ? peak / bandwidth : 1;
   const intensity = (layer) => layer.macs / layer.dram_bytes;
   const rate = (layer) => layer.macs / layer.cycles;
+  if (bandwidth && layers.some((layer) => rate(layer) > bandwidth * intensity(layer))) {
+    caption.append(" Prefetch can lift a layer above the slope.");
+  }
   const intensities = [ridge, ...layers.map(intensity).filter(Number.isFinite)];
   const [left, right] = [smallest(intensities) / 2, largest(intensities) * 2.5];
   const rates = [peak, ...layers.map(rate)];

@@ -24,7 +24,9 @@ function showHeadlines(layers) {
     `${binarySize(sum(machine.scratchpads.map(({ bytes }) => bytes)))} of scratchpad`,
     fields["dram.gbps"] === "inf" ? "unlimited DRAM bandwidth" : `DRAM at ${fields["dram.gbps"]} GB/s`,
     `${counted(layers.length, "layer")} planned for ${data.objective}`,
-  ].join("  \u00b7  "));
+    data.precision && `timed as ${data.precision}`,
+    !data.fusion && "without fusion",
+  ].filter(Boolean).join("  \u00b7  "));
 
   const card = (label, key, remark) => headline(label, data.keys[key].definition, formatResult(key, total[key]), remark);
   const shareOfTime = (key) => percent(total[key] / (total.cycles || 1));
