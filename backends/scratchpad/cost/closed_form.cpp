@@ -77,7 +77,7 @@ Flow countTransfers(const NestCosts& costs, const Loops& loops, int id, int64_t 
                 const auto times = static_cast<double>(count);
                 flow.count += times;
                 flow.queueCycles += times * static_cast<double>(priced.queueCycles());
-                flow.busCycles += times * static_cast<double>(priced.cost.bus);
+                flow.busCycles += times * static_cast<double>(priced.sharedCycles());
                 flow.latency = static_cast<double>(priced.cost.latency);
               });
   return flow;

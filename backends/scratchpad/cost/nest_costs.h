@@ -30,6 +30,8 @@ struct PricedTransfer {
 
   /// The time for which it holds its queue if the memory system is free.
   Cycles queueCycles() const { return cost.host + cost.setup + std::max(cost.queue, cost.bus); }
+  /// The time for which it holds the busier of the two things that all cores share.
+  Cycles sharedCycles() const { return std::max(cost.bus, cost.host); }
 };
 
 /// What the commands of one nest cost. The search, the closed form and the timeline all ask here.

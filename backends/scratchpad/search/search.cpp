@@ -1,3 +1,5 @@
+#include <bit>
+
 #include "backends/scratchpad/buffers.h"
 #include "backends/scratchpad/named_choices.h"
 #include "backends/scratchpad/search/space.h"
@@ -8,12 +10,11 @@ namespace {
 using search::Point;
 using search::Space;
 
-/// The uncut nest under each way to share it out over the cores.
-std::vector<Tiling> splitsOf(const TilingProblem& problem) {
+/// The uncut nest under each way to share it out over `cores`.
+std::vector<Tiling> splitsOf(const TilingProblem& problem, int cores) {
   const Nest& nest = problem.nest;
   const NestPlan none, &forced = problem.forced != nullptr ? *problem.forced : none;
   const Tiling whole = withChoices(nest, wholeTiling(nest), forced);
-  const int cores = forced.cores.value_or(problem.resident == 0 ? problem.machine.cores : 1);
   std::vector<Tiling> splits;
   for (int axis = 0; axis < nest.rank() && cores > 1; ++axis) {
     const Axis& own = nest.axes[axis];
@@ -24,7 +25,7 @@ std::vector<Tiling> splitsOf(const TilingProblem& problem) {
     splits.back().splitAxis = axis;
     splits.back().cores = cores;
   }
-  if (splits.empty() || (!forced.cores && !forced.splitAxis)) splits.push_back(whole);
+  if (splits.empty()) splits.push_back(whole);
   return splits;
 }
 
@@ -53,10 +54,17 @@ class Search {
         exact_(problem.objective == Objective::Traffic) {}
 
   std::vector<Tiling> run() {
-    for (Tiling base : splitsOf(problem_)) {
-      if (whyMalformed(problem_, base)) return {base};
-      do explore(Space(problem_, costs_, ranking_, base));
-      while (!isGoodEnough() && cutTaps(problem_, base));
+    const std::optional<int> forced =
+        problem_.forced != nullptr ? problem_.forced->cores : std::nullopt;
+    // Each core loads its own copy of what they all read, so fewer of them may do better.
+    for (int cores = forced.value_or(problem_.resident == 0 ? problem_.machine.cores : 1);;
+         cores = static_cast<int>(std::bit_floor(cores - 1U))) {
+      for (Tiling base : splitsOf(problem_, cores)) {
+        if (whyMalformed(problem_, base)) return {base};
+        do explore(Space(problem_, costs_, ranking_, base));
+        while (!isGoodEnough() && cutTaps(problem_, base));
+      }
+      if (forced || cores == 1 || isFasterThan(cores - 1)) break;
     }
     std::ranges::stable_sort(found_, {}, &std::pair<double, Tiling>::first);
     std::vector<Tiling> tilings;
@@ -85,6 +93,13 @@ class Search {
       found_.emplace_back(polished.rank, space.tilingAt(polished));
       if (!exact_) found_.emplace_back(space.estimate(*point), space.tilingAt(*point));
     }
+  }
+
+  /// Whether the best so far beats whatever `cores` could do.
+  bool isFasterThan(int cores) const {
+    const auto work = static_cast<double>(costs_.leastComputeCycles() * problem_.machine.cores);
+    return problem_.objective == Objective::Cycles &&
+           modelled_ < work / std::bit_floor(unsigned(cores));
   }
 
   /// Cutting taps repeats loads, so it pays only where whole windows leave too little room.

@@ -187,7 +187,7 @@ Effect Space::effectOf(Member& member, int axis, const Cuts& cuts) const {
   // The first descriptor is charged for each command instead.
   const Cycles setup = priced.cost.setup / priced.transfer.descriptors;
   effect.queueCycles = real(priced.queueCycles() - setup) / bytes;
-  effect.busCycles = real(priced.cost.bus) / bytes;
+  effect.busCycles = real(priced.sharedCycles()) / bytes;
   if (member.wholeCycles[0] == 0) {
     member.setup = real(setup);
     member.latency = real(priced.cost.latency);
