@@ -16,7 +16,7 @@ foreach(file ${files})
   target_sources(${program} PRIVATE ${file})
 endforeach()
 
-add_executable(test_example_strategy ../experiments/strategy/halving.cpp
-                                     ../experiments/strategy/halving_test.cpp)
+add_executable(test_example_strategy ../experiments/outside_project/halving.cpp
+                                     ../experiments/outside_project/halving_test.cpp)
 target_link_libraries(test_example_strategy PRIVATE smaug GTest::gtest_main)
 gtest_discover_tests(test_example_strategy DISCOVERY_MODE PRE_TEST)
