@@ -10,6 +10,7 @@ namespace {
 /// Adding a number this low to a score gives what replacing the score by it does.
 constexpr double kSwallowsScores = -1e9;
 constexpr size_t kMaxMasks = 3;
+constexpr int kMaxReshapes = 2;
 
 /// An additive mask, or a condition that chooses between the score and `fill`.
 struct Mask {
@@ -20,8 +21,20 @@ struct Mask {
   Dims reshapedTo;
 };
 
+/// A value, to be read as [batch, heads, rows, columns].
+struct Heads {
+  ValueId value = kAbsent;
+  Dims dims;
+};
+
+Heads asHeads(const Pattern& pattern, ValueId value) {
+  Dims dims = pattern.graph().dims(value);
+  while (dims.size() < 4) dims.insert(dims.begin(), 1);
+  return {value, dims};
+}
+
 struct Parts {
-  ValueId q = kAbsent, k = kAbsent, v = kAbsent;
+  Heads q, k, v;
   bool keysAreTransposed = true;
   double scale = 1;
   Dims scores;
@@ -102,42 +115,41 @@ bool takeScores(Pattern& pattern, ValueId scores, Parts& parts) {
   if (!isPlainProduct(product)) return false;
   const auto [queryScale, q] = pattern.takeScale(product->inputs[0]);
   const auto [keyScale, k] = pattern.takeScale(product->inputs[1]);
-  parts.q = q;
-  parts.k = k;
+  parts.q = asHeads(pattern, q);
+  parts.k = asHeads(pattern, k);
   parts.keysAreTransposed = !product->attributes.flag("trans_b");
   parts.scale = scale * queryScale * keyScale;
   return true;
 }
 
-/// The keys of which `transposed` has the last two dimensions swapped. PyTorch does that at rank 3.
-std::optional<ValueId> takeTransposition(Pattern& pattern, ValueId transposed) {
-  const Graph& graph = pattern.graph();
-  const Node* back = pattern.take(transposed, "Reshape");
-  const Node* swap = pattern.take(back != nullptr ? back->inputs[0] : transposed, "Transpose");
-  if (swap == nullptr) return {};
-  const Dims order = swap->attributes.integers("perm", Dims{});
-  if (back == nullptr)
-    return order == Dims{0, 1, 3, 2} ? std::optional(swap->inputs[0]) : std::nullopt;
-  const Node* flat = pattern.take(swap->inputs[0], "Reshape");
-  const Dims& dims = graph.dims(transposed);
-  const bool matches = flat != nullptr && order == Dims{0, 2, 1} &&
-                       graph.dims(flat->inputs[0]) == Dims{dims[0], dims[1], dims[3], dims[2]} &&
-                       graph.dims(swap->inputs[0]) == Dims{dims[0] * dims[1], dims[3], dims[2]};
-  return matches ? std::optional(flat->inputs[0]) : std::nullopt;
+/// The value before any reshapes. It has the same elements in the same order.
+ValueId takeReshapes(Pattern& pattern, ValueId value) {
+  for (int i = 0; i < kMaxReshapes && pattern.isReadOnce(value); ++i)
+    if (const Node* reshape = pattern.take(value, "Reshape")) value = reshape->inputs[0];
+  return value;
 }
 
-/// The heads from which `repeated` is made by repeating each, as for grouped queries.
-std::optional<ValueId> takeRepetition(Pattern& pattern, ValueId repeated) {
-  const Graph& graph = pattern.graph();
-  const Node* reshape = pattern.take(repeated, "Reshape");
-  const Node* expand = reshape != nullptr ? pattern.take(reshape->inputs[0], "Expand") : nullptr;
+/// What `transposed` was before its last two dimensions were swapped, which PyTorch does at rank 3.
+std::optional<ValueId> takeTransposition(Pattern& pattern, ValueId transposed) {
+  const Node* swap = pattern.take(takeReshapes(pattern, transposed), "Transpose");
+  if (swap == nullptr) return {};
+  const Dims order = swap->attributes.integers("perm", Dims{});
+  const Dims &before = pattern.graph().dims(swap->inputs[0]),
+             &after = pattern.graph().dims(transposed);
+  const bool matches = (order == Dims{0, 2, 1} || order == Dims{0, 1, 3, 2}) &&
+                       std::equal(before.end() - 2, before.end(), after.rbegin());
+  return matches ? std::optional(takeReshapes(pattern, swap->inputs[0])) : std::nullopt;
+}
+
+/// The heads that are each repeated, as for grouped queries, to give `heads`.
+std::optional<Heads> takeRepetition(Pattern& pattern, const Heads& heads) {
+  const Node* expand = pattern.take(takeReshapes(pattern, heads.value), "Expand");
   if (expand == nullptr) return {};
-  Dims wide = graph.dims(expand->outputs[0]);
-  if (wide.size() != 5 ||
-      graph.dims(repeated) != Dims{wide[0], wide[1] * wide[2], wide[3], wide[4]})
+  const Dims& wide = pattern.graph().dims(expand->outputs[0]);
+  if (wide.size() != 5 || heads.dims != Dims{wide[0], wide[1] * wide[2], wide[3], wide[4]} ||
+      pattern.graph().dims(expand->inputs[0]) != Dims{wide[0], wide[1], 1, wide[3], wide[4]})
     return {};
-  wide[2] = 1;
-  return graph.dims(expand->inputs[0]) == wide ? std::optional(expand->inputs[0]) : std::nullopt;
+  return Heads{expand->inputs[0], {wide[0], wide[1], wide[3], wide[4]}};
 }
 
 /// Reads the keys from before their transposition, and both keys and values from before their heads
@@ -145,16 +157,15 @@ std::optional<ValueId> takeRepetition(Pattern& pattern, ValueId repeated) {
 void takeOriginalKeys(Pattern& pattern, ValueId root, Parts& parts) {
   Pattern trial = pattern;
   if (parts.keysAreTransposed) {
-    const std::optional<ValueId> keys = takeTransposition(trial, parts.k);
+    const std::optional<ValueId> keys = takeTransposition(trial, parts.k.value);
     if (!keys || !trial.isClosed(root)) return;
     pattern = trial;
-    parts.k = *keys;
+    parts.k.value = *keys;
+    std::swap(parts.k.dims[2], parts.k.dims[3]);
     parts.keysAreTransposed = false;
   }
-  const std::optional<ValueId> k = takeRepetition(trial, parts.k),
-                               v = takeRepetition(trial, parts.v);
-  if (!k || !v || trial.graph().dims(*k)[1] != trial.graph().dims(*v)[1] || !trial.isClosed(root))
-    return;
+  const std::optional<Heads> k = takeRepetition(trial, parts.k), v = takeRepetition(trial, parts.v);
+  if (!k || !v || k->dims[1] != v->dims[1] || !trial.isClosed(root)) return;
   pattern = trial;
   parts.k = *k;
   parts.v = *v;
@@ -190,12 +201,8 @@ ValueId emitAttention(const Emitter& emitter, const Parts& parts, const Dims& di
     if (target.dims(value) == shape) return value;
     return emitter.add("Reshape", {value}, {{"shape", shape}});
   };
-  const auto byHeads = [&](ValueId source) {
-    const ValueId value = emitter.rewriter[source];
-    Dims shape = target.dims(value);
-    if (shape.size() == 5) shape.erase(shape.begin() + 2);
-    shape.insert(shape.begin(), 4 - shape.size(), 1);
-    return reshape(value, shape);
+  const auto byHeads = [&](const Heads& heads) {
+    return reshape(emitter.rewriter[heads.value], heads.dims);
   };
   const ValueId q = byHeads(parts.q), v = byHeads(parts.v);
   ValueId k = byHeads(parts.k);
@@ -217,21 +224,21 @@ Replacement matchAttention(Pattern& pattern, ValueId root) {
       normalizeAxis(softmax->attributes.integer("axis", -1), rank) != rank - 1)
     return nullptr;
 
-  Parts parts{.v = context->inputs[1], .scores = graph.dims(shares)};
+  Parts parts;
+  parts.v = asHeads(pattern, context->inputs[1]);
+  parts.scores = graph.dims(shares);
   if (!takeScores(pattern, softmax->inputs[0], parts)) return nullptr;
-  // All three have the same batch and heads, or keys and values have one head.
-  const Dims &q = graph.dims(parts.q), &k = graph.dims(parts.k), &v = graph.dims(parts.v);
-  const auto fits = [&](ValueId value) {
-    const TensorType& type = graph.type(value);
+  const auto fits = [&](const Heads& heads) {
+    const TensorType& type = graph.type(heads.value);
     return type.shape.rank() == rank && type.shape.size() > 0 &&
            type.dtype == graph.type(root).dtype;
   };
-  if (!fits(parts.q) || !fits(parts.k) || !fits(parts.v) ||
-      !std::equal(k.begin(), k.end() - 2, v.begin()) || (rank == 4 && q[0] != k[0]) ||
-      (rank > 2 && q[rank - 3] < k[rank - 3]) ||
-      graph.dims(context->inputs[0]) != graph.dims(shares))
+  // All three have the same batch and heads, or keys and values have one head.
+  const Dims &q = parts.q.dims, &k = parts.k.dims, &v = parts.v.dims;
+  if (!fits(parts.q) || !fits(parts.k) || !fits(parts.v) || q[0] != k[0] || k[0] != v[0] ||
+      q[1] < k[1] || k[1] != v[1] || graph.dims(context->inputs[0]) != parts.scores)
     return nullptr;
-  if (rank == 4) takeOriginalKeys(pattern, root, parts);
+  takeOriginalKeys(pattern, root, parts);
   return [parts, dims = graph.dims(root)](const Emitter& emitter) {
     return emitAttention(emitter, parts, dims);
   };

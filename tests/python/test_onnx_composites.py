@@ -123,6 +123,7 @@ def test_a_mask_for_each_window(runner):
     [
         "t = Transpose<perm = [0, 1, 3, 2]>(k3)",
         "a = Reshape(k3, stack) b = Transpose<perm = [0, 2, 1]>(a) t = Reshape(b, turned)",
+        "a = Reshape(k2, stack) b = Transpose<perm = [0, 2, 1]>(a) t = Reshape(b, turned)",
     ],
 )
 def test_repeated_heads_are_read_in_place(runner, transposition):
