@@ -75,9 +75,9 @@ Header takeHeader(std::string_view& rest) {
                                         &std::pair<std::string_view, DType>::first);
   require(known != std::end(kTypeCodes),
           "found elements of type '{}', expected booleans, integers or floats", descr);
-  return {{parseDims(valueOf(text, "shape")), known->second},
-          descr.starts_with('>'),
-          valueOf(text, "fortran_order").starts_with("True")};
+  // Named, because GCC 12 destroys a nested aggregate twice if a later initialiser throws.
+  const TensorType type{parseDims(valueOf(text, "shape")), known->second};
+  return {type, descr.starts_with('>'), valueOf(text, "fortran_order").starts_with("True")};
 }
 
 Tensor fromColumnMajor(const Tensor& stored) {

@@ -2,6 +2,9 @@
 
 #include <numeric>
 
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
 #include "backends/scratchpad/loops.h"
 #include "smaug/report/nest_view.h"
 #include "smaug/report/page.h"
@@ -111,11 +114,11 @@ Json picture(const Simulator& simulator, int index, const Commands& commands) {
     operands.push_back({each.operand.name, toString(each.operand.view.type()), toString(each.tile),
                         each.halo, each.buffering, each.scratchpadBytes, each.dramBytes, each.trips,
                         each.reuse});
-  Json json;
+  Json json = objectWithRoom(8);
   json["loops"] = std::move(loops);
   json["operands"] = std::move(operands);
   json["grid"] = tileGrid(schedule.workload->nests[index], schedule.nests[index].tiling, view);
-  json["commands"] = commands.first;
+  json["commands"] = fmt::to_string(fmt::join(commands.first, " "));  // Faster than an array.
   json["commandCount"] = commands.count;
   return json;
 }
@@ -147,7 +150,7 @@ std::vector<int> drawLayers(const Simulator& simulator, Json& pictures) {
 /// Layers go by column, so that no key is repeated. Their energy is not split into parts.
 Json layerColumns(const Simulator& simulator) {
   const Report& report = simulator.report();
-  Json columns;
+  Json columns = objectWithRoom(32);
   const auto addColumn = [&](std::string_view name, auto&& cell) {
     Json& column = columns[std::string(name)] = Json::array();
     for (const Layer& layer : report.layers) column.push_back(cell(layer));
@@ -218,7 +221,7 @@ Json machineData(const Report& report) {
 void writeHtml(std::ostream& out, const Simulator& simulator,
                const std::optional<std::vector<Suggestion>>& suggestions) {
   const Report& report = simulator.report();
-  Json data, pictures = Json::array();
+  Json data = objectWithRoom(16), pictures = Json::array();
   data["model"] = report.model;
   data["objective"] = nameOf(simulator.network().options().objective);
   if (const auto& precision = simulator.network().options().precision)

@@ -16,7 +16,7 @@ void setIfChosen(Json& json, const char* key, const std::optional<T>& choice) {
 }
 
 Json planToJson(const NestPlan& plan) {
-  Json json;
+  Json json = objectWithRoom(16);
   json["name"] = plan.name;
   json["tile"] = plan.tile;
   if (!plan.firstTile.empty()) json["first_tile"] = plan.firstTile;
@@ -43,6 +43,12 @@ void addFigures(Json& json, std::span<const ResultKey> keys, const Figures& figu
 
 }  // namespace
 
+Json objectWithRoom(size_t keys) {
+  Json object = Json::object();
+  object.get_ref<Json::object_t&>().reserve(keys);
+  return object;
+}
+
 Json toJson(const ResultValue& value) {
   return std::visit([](auto held) { return Json(held); }, value);
 }
@@ -61,7 +67,7 @@ void writeJson(std::ostream& out, const Report& report) {
   addFigures(json["total"], totalKeys(), report.total, report.machine);
   Json& layers = json["layers"] = Json::array();
   for (const Layer& layer : report.layers) {
-    Json& entry = layers.emplace_back();
+    Json& entry = layers.emplace_back(objectWithRoom(layerKeys().size() + 4));
     entry["name"] = layer.name;
     entry["op"] = layer.op;
     entry["nodes"] = layer.nodes;

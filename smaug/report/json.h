@@ -9,6 +9,9 @@ namespace smaug {
 
 using Json = nlohmann::ordered_json;
 
+/// An ordered object copies all its values whenever it grows, so make room for large ones first.
+Json objectWithRoom(size_t keys);
+
 Json toJson(const ResultValue& value);
 
 /// Broken UTF-8 is replaced. With a negative `indent`, all is on one line.

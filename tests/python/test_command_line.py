@@ -130,6 +130,8 @@ def bad_files(tmp_path_factory):
     np.save(folder / "text.npy", np.array(["a"]))
     np.savez(folder / "many.npz", x=np.zeros(1))
     (folder / "cut.npy").write_bytes((folder / "double.npy").read_bytes()[:-1])
+    keyless = (folder / "double.npy").read_bytes().replace(b"fortran_order", b"another_thing")
+    (folder / "keyless.npy").write_bytes(keyless)
     (folder / "typo.pbtxt").write_text("array {\n  rwos: 4\n}\n")
     (folder / "stray.txt").write_text('nest { name: "nowhere" }')
     (folder / "fused.txt").write_text("fusion: true")
@@ -147,6 +149,7 @@ def bad_files(tmp_path_factory):
         ("run good.onnx --input narrow.npy", ["'x'", "48x47", "48x48"]),
         ("run good.onnx --input double.npy", ["fp64", "fp32"]),
         ("run good.onnx --input cut.npy", ["cut.npy", "truncated"]),
+        ("run good.onnx --input keyless.npy", ["keyless.npy", "fortran_order"]),
         ("run good.onnx --input text.npy", ["text.npy", "<U1"]),
         ("run good.onnx --input many.npz", ["many.npz", "archive"]),
         ("run good.onnx --input z=narrow.npy", ["'z'", "'x'"]),

@@ -51,7 +51,8 @@ function drawGrid(grid) {
     + (halos.length > 0 ? "Halos are orange." : "It has no halos.");
 }
 
-function drawTimeline({ commands, commandCount, operands }) {
+function drawTimeline({ commands: text, commandCount, operands }) {
+  const commands = text.split(" ").filter(Boolean).map(Number);
   // In the order of the simulator's command kinds.
   const kinds = ["load", "move", "compute", "store", "host"];
   const lanes = { load: "Load", move: "Load", compute: "Compute", store: "Store", host: "Host" };
