@@ -54,16 +54,21 @@ FITS = {
         gemmini_rows,
         gemmini.cycles,
         "cycles",
-        {
-            "array.blocks.latency_cycles": 4,
-            "cache.latency_cycles": 20,
-            "dram.latency_ns": 150,
-            "dma.page_cycles": 30,
-        },
+        {"host.launch_ns": 50000, "dram.latency_ns": 150, "dma.page_cycles": 20},
         gemmini.layer_of,
     ),
-    "tpu-v3": Fit(table("tpuv3_ops", tpu.is_v3_kernel), tpu.v3_cycles, "tpuv3_cycles", {}),
-    "tpu-v4": Fit(table("tpuv4_gemm"), tpu.v4_microseconds, "time_us_mean", {}),
+    "tpu-v3": Fit(
+        table("tpuv3_ops", tpu.is_v3_kernel),
+        tpu.v3_cycles,
+        "tpuv3_cycles",
+        {"host.launch_ns": 1000, "vector.cycles.add": 1, "vector.cycles.multiply": 1},
+    ),
+    "tpu-v4": Fit(
+        table("tpuv4_gemm"),
+        tpu.v4_microseconds,
+        "time_us_mean",
+        {"host.launch_ns": 1000, "dram.efficiency": 0.5, "array.rates.fp16": 1},
+    ),
     "smv": Fit(
         simulators.gem5_networks,
         simulators.smv_cycles,
@@ -107,7 +112,11 @@ def cross_validate(fit: Fit) -> tuple[dict[str, float], float, float]:
         return [point for point in points(position) if fold_of[fit.key(point.row)] in folds]
 
     def fitted(folds: Sequence[int]) -> Position:
-        return descend(len(fit.guesses), lambda position: mean_error(among(folds, position)))
+        def loss(position: Position) -> float:
+            in_range = constants(position).get("dram.efficiency", 1) <= 1
+            return mean_error(among(folds, position)) if in_range else math.inf
+
+        return descend(len(fit.guesses), loss)
 
     held_out: list[Point] = []
     for fold in range(FOLDS):

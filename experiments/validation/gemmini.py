@@ -27,33 +27,37 @@ def plan(row: Row, depth: int) -> str:
         lines.append(f'axis {{ name: "{axis}" tile: {tile} }}')
     for operand in ("input", "weights"):
         lines.append(f'operand {{ name: "{operand}" depth: {depth} hold: "" slide: false }}')
+    # The tables do not give the buffering. One buffer of sums, so that the array waits for each
+    # store, fits all three of them better than two.
+    lines += [f'operand {{ name: "{operand}" depth: 1 }}' for operand in ("sums", "output")]
     return 'fusion: false nest { name: "layer" ' + " ".join(lines) + " }"
 
 
 def build(row: Row) -> Settings:
     """The FPGA's build, and the state in which the test program timed the row."""
     side = whole(row, "array_dim_inferred") if row.get("array_dim_inferred") else 16
+    second_run: Settings = {"cache.starts_with": "everything", "host.launch_ns": 0}
     return {
         "scratchpads.main.size": "4MiB",
         "scratchpads.accumulator.size": "4MiB",
         "array.rows": side,
         "array.cols": side,
         "vector.lanes": side,
-        "dma.bytes_per_cycle": min(side, 16),  # a scratchpad row in each cycle, or the bus
-        "cache.starts_with": "nothing" if ran_first(row) else "everything",
+        **({"cache.starts_with": "nothing"} if ran_first(row) else second_run),
     }
 
 
 def ran_first(row: Row) -> bool:
-    """The program times the library's tiles first, on cold caches, and then the others.
+    """Whether the row is from the table of the library's own tiles, known by its extra columns.
 
-    Only the table of the library's tiles counts the layers of a network.
+    The test program times that run first, on cold caches and with the library's search for tiles.
+    It then times the given tiles, on warm caches and with no search.
     """
-    return "count_in_network" in row
+    return any(column in row for column in ("count_in_network", "cycles_median", "runs"))
 
 
 def cycles(row: Row, settings: Settings) -> float:
-    hardware = {**build(row), **settings}
+    hardware = {**settings, **build(row)}
     try:
         return layer_total(topology(row), "gemmini", hardware, plan(row, depth=2))["cycles"]
     except SimulatorError:  # Two buffers of the largest tiles do not fit.

@@ -119,7 +119,7 @@ PricedTransfer NestCosts::transfer(int id, const Extents& sizes, bool isWrite, R
     elements *= sizes[dim];
   }
   transfer.bytes = bytesFor(elements, storedBits(id));
-  if (view.rank() > 0) transfer.rowBytes = bytesFor(sizes[view.rank() - 1], storedBits(id));
+  if (view && view.rank() > 0) transfer.rowBytes = bytesFor(sizes[view.rank() - 1], storedBits(id));
   transfer.runs = std::clamp<int64_t>(transfer.runs, 1, std::max<int64_t>(transfer.bytes, 1));
   return priced(id, transfer);
 }
