@@ -4,8 +4,8 @@
 #include <cstring>
 
 #include <sys/mman.h>
-#include <unistd.h>
 
+#include "core/demand.h"
 #include "core/vector.h"
 
 namespace smaug {
@@ -81,13 +81,13 @@ std::string toString(const TensorType& type) {
 
 std::shared_ptr<std::byte> allocateBytes(int64_t count) {
   constexpr int64_t kCacheLine = 64, kHugePage = 2 << 20;
-  static const int64_t kMachineBytes = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
+  requireMemory(static_cast<double>(count));
   // Huge pages spare most of the page faults that a first run would take.
   const int64_t alignment = count >= kHugePage / 2 ? kHugePage : kCacheLine;
-  const int64_t size = roundUp(std::clamp<int64_t>(count, 1, kMachineBytes), alignment);
-  void* memory = count <= kMachineBytes ? std::aligned_alloc(alignment, size) : nullptr;
-  require(memory != nullptr, "computing values needs {} MB at once, and this machine has {} MB",
-          count / 1'000'000, kMachineBytes / 1'000'000);
+  const int64_t size = roundUp(std::max<int64_t>(count, 1), alignment);
+  void* memory = std::aligned_alloc(alignment, size);
+  require(memory != nullptr, "computing values needs {} MB more, which the system refuses",
+          count / 1'000'000);
   if (alignment == kHugePage) madvise(memory, size, MADV_HUGEPAGE);
   return {static_cast<std::byte*>(memory), std::free};
 }

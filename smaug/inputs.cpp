@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "core/workload.h"
+#include "core/demand.h"
 #include "smaug/npy.h"
 
 namespace smaug {
@@ -41,6 +41,15 @@ Tensor randomInput(const TensorType& type, uint64_t seed, int64_t indexLimit) {
   else if (bitsOf(type.dtype) > 16)
     range = {0, 1};
   return randomTensor(type, seed, static_cast<double>(range.min), static_cast<double>(range.max));
+}
+
+/// Large inputs take long to draw, so a run that cannot fit is refused first.
+void refuseEarly(const Graph& graph) {
+  constexpr double kQuickElements = 0x1p24;
+  double elements = 0;
+  for (const ValueId id : graph.inputs())
+    elements += static_cast<double>(graph.type(id).shape.size());
+  if (elements > kQuickElements) requireMemoryFor(lower(graph, Fusion::AcrossNodes), false);
 }
 
 std::vector<std::string> inputNames(const Graph& graph) {
@@ -98,6 +107,7 @@ std::vector<Tensor> givenInputs(const Graph& graph, const NamedTensors& given) {
 std::vector<Tensor> bindInputs(const Graph& graph, const NamedTensors& given,
                                std::vector<std::string>* random) {
   std::vector<Tensor> inputs = givenInputs(graph, given);
+  refuseEarly(graph);
   std::vector<int64_t> limits;
   for (size_t position = 0; position < inputs.size(); ++position) {
     if (inputs[position]) continue;

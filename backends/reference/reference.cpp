@@ -1,11 +1,13 @@
 #include "backends/reference/reference.h"
 
 #include "backends/reference/host_memory.h"
+#include "core/demand.h"
 
 namespace smaug {
 
 RunResult runReference(const Workload& workload, const std::vector<Tensor>& inputs,
                        bool keepValues) {
+  requireMemoryFor(workload, keepValues);
   HostMemory memory(workload);
   memory.bind(inputs);
   memory.prepareConstants();

@@ -1,6 +1,7 @@
 #include "backends/scratchpad/executor.h"
 
 #include "backends/scratchpad/device.h"
+#include "core/demand.h"
 
 namespace smaug {
 
@@ -33,6 +34,7 @@ Executor::Executor(const Schedule& schedule) : state_(std::make_unique<State>(sc
 Executor::~Executor() = default;
 
 RunResult Executor::run(const std::vector<Tensor>& inputs, bool keepValues) {
+  requireMemoryFor(*state_->schedule.workload, keepValues);
   Device& device = state_->device;
   if (!state_->hasConstants) device.dram.prepareConstants();
   state_->hasConstants = true;

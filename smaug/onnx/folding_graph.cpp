@@ -1,6 +1,7 @@
 #include "smaug/onnx/folding_graph.h"
 
 #include "backends/reference/reference.h"
+#include "smaug/reading.h"
 
 namespace smaug::onnx {
 namespace {
@@ -76,7 +77,7 @@ std::optional<Tensor> FoldingGraph::peek(ValueId id) const {
 
 Tensor FoldingGraph::known(ValueId id) const {
   const Value& wanted = graph.value(id);
-  if (wanted.isConstant) return wanted.producer < 0 ? wanted.data() : evaluate(graph, id);
+  if (wanted.isConstant) return settingOf(graph, id);
 
   std::vector<bool> needed(graph.values().size());
   needed[id] = true;

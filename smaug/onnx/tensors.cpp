@@ -6,6 +6,7 @@
 
 #include "smaug/onnx/payloads.h"
 #include "smaug/onnx/schema.h"
+#include "smaug/reading.h"
 
 namespace smaug::onnx {
 namespace {
@@ -132,10 +133,6 @@ TensorSource missing(std::string message) {
   return [message = std::move(message)]() -> Tensor { throw InputError(message); };
 }
 
-bool isUnder(const fs::path& file, const fs::path& folder) {
-  return std::ranges::mismatch(folder, file).in1 == folder.end();
-}
-
 }  // namespace
 
 DType elementType(int64_t code) {
@@ -190,18 +187,8 @@ TensorSource TensorReader::source(const TensorProto& tensor, const TensorType& t
 
 const std::optional<FileBytes>& TensorReader::externalFile(const std::string& location) {
   if (const auto known = files_.find(location); known != files_.end()) return known->second;
-  const fs::path relative = fs::path(location).lexically_normal();
-  require(!relative.empty() && relative.is_relative() && *relative.begin() != "..",
-          "its external data '{}' lies outside the model's folder", location);
-  std::error_code absent;
-  const fs::path file = fs::canonical(model_.parent_path() / relative, absent);
-  if (absent) return files_[location];
-  // In a model hub's cache the model and its data are both links into another folder.
-  require(isUnder(file, fs::canonical(model_.parent_path())) ||
-              isUnder(file, fs::weakly_canonical(model_).parent_path()),
-          "its external data '{}' links to a file outside the model's folder", location);
-  require(fs::is_regular_file(file), "its external data '{}' is not a file", location);
-  return files_[location] = readFile(file);
+  if (const auto file = findExternalFile(model_, location)) files_[location] = readFile(*file);
+  return files_[location];
 }
 
 }  // namespace smaug::onnx

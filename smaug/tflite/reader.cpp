@@ -5,15 +5,13 @@
 
 #include <fmt/ranges.h>
 
+#include "smaug/reading.h"
 #include "smaug/tflite/translation.h"
 
 namespace smaug {
 namespace {
 
 using namespace tflite;
-
-/// Unlike weights, a variable is given memory when the model is read.
-constexpr int64_t kMaxStateElements = 1 << 24;
 
 const Rule* findRule(fb::Builtin code) {
   static const std::map<fb::Builtin, Rule> kRules = [] {
@@ -121,9 +119,8 @@ class Reader {
   /// A variable starts at the real value zero.
   ValueId addState(int64_t index) {
     const TensorType type = file_.typeOf(index);
-    require(type.shape.size() <= kMaxStateElements,
-            "the variable '{}' is {}; expected at most {} elements", file_.nameOf(index),
-            toString(type), kMaxStateElements);
+    within(fmt::format("the variable '{}'", file_.nameOf(index)),
+           [&] { requireRoomForState(graph_, type); });
     const Tensor initial(type);
     if (type.dtype == DType::Int8 && type.quantization)
       std::fill_n(initial.data<int8_t>(), initial.size(),

@@ -1,6 +1,6 @@
 #include "smaug/tflite/translation.h"
 
-#include "backends/reference/reference.h"
+#include "smaug/reading.h"
 
 namespace smaug::tflite {
 
@@ -23,7 +23,7 @@ Dims Translation::integers(int position, int64_t count) const {
   require(!isFloat(value.type.dtype) && (count < 0 ? size <= kMaxCount : size == count),
           "input {} is {}; expected {} integers", position, toString(value.type),
           count < 0 ? "a short list of" : std::to_string(count));
-  Dims values = (value.producer < 0 ? value.data() : evaluate(graph, input(position))).toIntegers();
+  Dims values = settingOf(graph, input(position)).toIntegers();
   // Far beyond any size, yet safe to add.
   for (int64_t& each : values) each = std::clamp(each, -2 * kMaxElements, 2 * kMaxElements);
   return values;

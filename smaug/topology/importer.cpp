@@ -5,6 +5,7 @@
 #include <set>
 
 #include "smaug/builder.h"
+#include "smaug/reading.h"
 #include "smaug/topology/original_operators.h"
 #include "smaug/topology/wiring.h"
 
@@ -61,11 +62,11 @@ TensorSource listedValues(const proto::Declaration& declared, const TensorType& 
 
 class Importer {
  public:
-  Importer(const proto::GraphProto& file, const ParamFile& params, std::filesystem::path folder,
+  Importer(const proto::GraphProto& file, const ParamFile& params, std::filesystem::path path,
            const std::map<std::string, int64_t>& dims)
       : file_(file),
         params_(params),
-        folder_(std::move(folder)),
+        path_(std::move(path)),
         dims_(dims),
         wiring_(file),
         builder_(file.name()),
@@ -151,7 +152,12 @@ class Importer {
     if (!declared.values().empty()) return listedValues(declared, type);
     if (declared.has_random())
       return builder_.randomSource(type, declared.random().low(), declared.random().high());
-    if (declared.has_file()) return rawFileSource(folder_ / declared.file(), type);
+    if (declared.has_file()) {
+      const auto file = findExternalFile(path_, declared.file());
+      require(file.has_value(), "its file {} is missing",
+              (path_.parent_path() / declared.file()).string());
+      return rawFileSource(*file, type);
+    }
     if (!needed && !params_.contains(declared.name())) return nullptr;
     return params_.source(declared.name(), type);
   }
@@ -183,6 +189,7 @@ class Importer {
   void addState(const proto::Declaration& declared) {
     require(declared.has_next() && !declared.has_sparsity(), "needs next, and takes no sparsity");
     const TensorType type = typeOf(declared);
+    requireRoomForState(graph_, type);
     const TensorSource initial = valuesOf(declared, type, false);
     results_[declared.name()] = {
         {graph_.addState(declared.name(), initial ? initial() : Tensor(type))}};
@@ -310,7 +317,7 @@ class Importer {
 
   const proto::GraphProto& file_;
   const ParamFile& params_;
-  const std::filesystem::path folder_;
+  const std::filesystem::path path_;
   const std::map<std::string, int64_t>& dims_;
   const Wiring wiring_;
   Builder builder_;
@@ -323,10 +330,10 @@ class Importer {
 }  // namespace
 
 Topology importGraph(const proto::GraphProto& file, const ParamFile& params,
-                     const std::filesystem::path& folder,
+                     const std::filesystem::path& path,
                      const std::map<std::string, int64_t>& dims) {
   checkHeader(file);
-  return Importer(file, params, folder, dims).run();
+  return Importer(file, params, path, dims).run();
 }
 
 }  // namespace smaug::topology

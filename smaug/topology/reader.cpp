@@ -29,9 +29,9 @@ void parseText(const std::string& text, const std::string& origin,
 }
 
 Topology build(const topology::proto::GraphProto& file, const std::string& origin,
-               const std::filesystem::path& folder, const LoadOptions& options) {
+               const std::filesystem::path& path, const LoadOptions& options) {
   const topology::ParamFile params(options.params);
-  return within(origin, [&] { return topology::importGraph(file, params, folder, options.dims); });
+  return within(origin, [&] { return topology::importGraph(file, params, path, options.dims); });
 }
 
 }  // namespace
@@ -50,7 +50,7 @@ Topology readTopologyWithRecords(const std::filesystem::path& path, const LoadOp
   else
     parseText(decodeText(bytes.view()), path.string(), file);
   if (file.name().empty()) file.set_name(path.stem().string());
-  return build(file, path.string(), path.parent_path(), options);
+  return build(file, path.string(), path, options);
 }
 
 Graph readTopology(const std::filesystem::path& path, const LoadOptions& options) {
@@ -61,7 +61,7 @@ Graph graphFromTopologyText(const std::string& text, const std::string& origin,
                             const LoadOptions& options) {
   topology::proto::GraphProto file;
   parseText(text, origin, file);
-  return build(file, origin, {}, options).graph;
+  return build(file, origin, "./topology", options).graph;
 }
 
 std::vector<std::string> smaugOperators() {

@@ -125,7 +125,7 @@ def test_a_zero_stride_is_refused(refusal):
 def test_a_huge_variable_is_refused(refusal):
     model = load("svdf_int8")
     model.graph.tensors[model.graph.operators[0].inputs[4]].shape = [2**15, 2**15]
-    assert "expected at most 16777216 elements" in refusal(model)
+    assert "states have more than the limit of 2^28" in refusal(model)
 
 
 def test_a_result_without_a_scale_is_plain_integers(run, tmp_path):

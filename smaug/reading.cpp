@@ -1,0 +1,52 @@
+#include "smaug/reading.h"
+
+#include "backends/reference/reference.h"
+#include "core/demand.h"
+
+namespace smaug {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr double kMaxSettingSteps = 0x1p28;
+
+bool isUnder(const fs::path& file, const fs::path& folder) {
+  return !folder.empty() && std::ranges::mismatch(folder, file).in1 == folder.end();
+}
+
+}  // namespace
+
+void requireRoomForState(const Graph& graph, const TensorType& type) {
+  int64_t elements = type.shape.size();
+  for (const State& state : graph.states()) elements += graph.type(state.current).shape.size();
+  require(elements <= kMaxStateElements,
+          "with {}, the model's states have more than the limit of 2^28 elements", toString(type));
+}
+
+Tensor settingOf(const Graph& graph, ValueId constant) {
+  const Value& value = graph.value(constant);
+  if (value.producer < 0) return value.data();
+  const Workload workload = lower(graph, Fusion::WithinNodes, {constant});
+  require(stepsOf(workload) <= kMaxSettingSteps,
+          "'{}' gives a shape or setting, and takes more than the limit of 2^28 steps to compute",
+          value.name);
+  return runReference(workload, {}).outputs.front();
+}
+
+std::optional<fs::path> findExternalFile(const fs::path& model, const std::string& location) {
+  const fs::path relative = fs::path(location).lexically_normal();
+  require(!relative.empty() && relative.is_relative() && *relative.begin() != "..",
+          "its external data '{}' lies outside the model's folder", location);
+  std::error_code error;
+  const fs::path folder = fs::absolute(model, error).parent_path();
+  const fs::path file = fs::canonical(folder / relative, error);
+  if (error) return {};
+  // In a model hub's cache the model and its data are both links into another folder.
+  require(isUnder(file, fs::canonical(folder, error)) ||
+              isUnder(file, fs::canonical(model, error).parent_path()),
+          "its external data '{}' links to a file outside the model's folder", location);
+  require(fs::is_regular_file(file, error), "its external data '{}' is not a file", location);
+  return file;
+}
+
+}  // namespace smaug
