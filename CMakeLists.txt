@@ -8,7 +8,7 @@ option(SMAUG_FUZZ "Build the readers' fuzzer, with sanitizers; needs Clang" OFF)
 
 include(cmake/Toolchain.cmake)
 if(SMAUG_FUZZ)
-  add_compile_options(-g1 -O1 -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all)
+  add_compile_options(-g1 -O1 -fsanitize=fuzzer-no-link,address,undefined)
   add_link_options(-fsanitize=address,undefined)
 endif()
 include(cmake/Dependencies.cmake)

@@ -13,6 +13,7 @@ stay in build/fuzz/readers/READER/. To replay a finding:
 
 import argparse
 import hashlib
+import math
 import os
 import re
 import subprocess
@@ -20,27 +21,31 @@ import sys
 import tempfile
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from itertools import product
 from pathlib import Path
+
+import onnx
 
 ROOT = Path(__file__).resolve().parents[2]
 SMAUG = Path(os.environ.get("SMAUG_BUILD", ROOT / "build")) / "bin/smaug"
 TOSA_PYTHON = os.environ.get("SMAUG_TOSA_PYTHON", ROOT / ".venv-tosa/bin/python")
 FUZZER = ROOT / "build/fuzz/bin/smaug_fuzz"
 WORK = ROOT / "build/fuzz/readers"
-MAX_BYTES = 1 << 16
-PARAMS_FOLLOW = b"\n--params--\n"
+MAX_BYTES = 1 << 15
+NEXT_FILE = b"\n--next file--\n"
+
+SEEDING_TESTS = "(onnx or tflite or topolog or scalesim) and not node_cases and not networks"
 
 # The files that seed each reader.
 PATTERNS = {
-    "topology": ["*topo.pbtxt", "*topo.pb"],
+    "topology": ["*topo.pbtxt", "*topo.pb", "topologies/*.pbtxt"],
     "onnx": ["*.onnx"],
     "tflite": ["*.tflite"],
     "tosa": ["*.tosa"],
     "numpy": ["*.npy"],
-    "hardware": ["presets/*.pbtxt"],
+    "hardware": ["presets/*.pbtxt", "*.hardware"],
     "plan": ["*.plan"],
-    "scalesim-table": ["*.csv"],
-    "scalesim-config": ["*.cfg"],
+    "scalesim": ["*.csv", "*.cfg"],
 }
 
 
@@ -48,7 +53,7 @@ def write_test_files(folder: Path) -> None:
     """Failures do not matter here: the tests are run only for the files that they leave."""
     environment = os.environ | {"SMAUG_DATA": str(folder / "no-outside-data")}
     for python, suite, words in [
-        (sys.executable, "python", "onnx or tflite or topology or scalesim or command_line"),
+        (sys.executable, "python", SEEDING_TESTS),
         (TOSA_PYTHON, "tosa", ""),
     ]:
         if Path(python).exists():
@@ -62,29 +67,57 @@ def write_test_files(folder: Path) -> None:
                 words,
             ]
             subprocess.run(command, cwd=ROOT, env=environment, capture_output=True, check=False)
-    for name, options in {
-        "cycles": [],
-        "traffic": ["--objective=traffic"],
-        "unfused": ["--no-fusion"],
-    }.items():
-        command = [SMAUG, "run", "lenet5", "--hw=textbook", "--save-plan", folder / f"{name}.plan"]
-        subprocess.run([*command, *options], capture_output=True, check=True)
+
+
+def write_command_files(folder: Path) -> None:
+    """Presets with every key spelt out, and plans of the network that the fuzzer tries them on."""
+    for preset in ROOT.glob("backends/**/presets/*.pbtxt"):
+        shown = subprocess.run(
+            [SMAUG, "hw", preset.stem, "--resolved"], capture_output=True, check=True
+        )
+        (folder / f"{preset.stem}.hardware").write_bytes(shown.stdout)
+    network = [ROOT / "experiments/topologies/tiny.pbtxt", "--dim=size=6", "--hw=textbook"]
+    choices = (["cycles", "traffic"], [1, 2], ["1KiB", "32KiB"], [[], ["--no-fusion"]])
+    for number, (objective, cores, size, fusion) in enumerate(product(*choices)):
+        options = [f"--objective={objective}", f"--set=cores={cores}", *fusion]
+        options += [f"--set=scratchpads.{name}.size={size}" for name in ("input", "output")]
+        command = [SMAUG, "run", *network, *options, "--save-plan", folder / f"{number}.plan"]
+        subprocess.run(command, capture_output=True, check=True)
+
+
+def write_node_cases(folder: Path) -> None:
+    """The onnx package's cases. Small inputs, which often give shapes, become constants."""
+    for case in (Path(onnx.__file__).parent / "backend/test/data/node").iterdir():
+        model = onnx.load(case / "model.onnx")
+        for position, port in list(enumerate(model.graph.input))[1:]:
+            if port.type.HasField("tensor_type"):
+                tensor = onnx.load_tensor(case / f"test_data_set_0/input_{position}.pb")
+                tensor.name = port.name
+                if math.prod(tensor.dims) <= 8:
+                    model.graph.initializer.append(tensor)
+        for port in model.graph.output:
+            port.ClearField("type")
+        onnx.save(model, folder / f"{case.name}.onnx")
+
+
+def is_seed(path: Path) -> bool:
+    return path.is_file() and path.stat().st_size <= MAX_BYTES
 
 
 def seeds(reader: str, folders: list[Path]) -> Iterator[bytes]:
-    for folder in folders:
-        for path in (path for pattern in PATTERNS[reader] for path in folder.rglob(pattern)):
-            if not path.is_file() or path.stat().st_size > MAX_BYTES:
-                continue
+    """Each file, and each with the one that goes with it: its parameters, or its layer table."""
+    for folder, pattern in product(folders, PATTERNS[reader]):
+        for path in filter(is_seed, folder.rglob(pattern)):
             yield path.read_bytes()
-            params = path.with_name(re.sub(r"topo\.pb(txt)?$", "params.pb", path.name))
-            if params != path and params.is_file() and params.stat().st_size <= MAX_BYTES:
-                yield path.read_bytes() + PARAMS_FOLLOW + params.read_bytes()
+            name = re.sub(r"topo\.pb(txt)?$", "params.pb", path.name).replace(".cfg", ".csv")
+            if name != path.name and is_seed(path.with_name(name)):
+                yield path.read_bytes() + NEXT_FILE + path.with_name(name).read_bytes()
 
 
 def seed_corpora(readers: list[str]) -> None:
     with tempfile.TemporaryDirectory() as scratch:
-        write_test_files(Path(scratch))
+        for write in (write_test_files, write_command_files, write_node_cases):
+            write(Path(scratch))
         folders = [Path(scratch), *(ROOT / name for name in ("tests", "experiments", "backends"))]
         for reader in readers:
             corpus = WORK / reader / "corpus"
@@ -104,11 +137,12 @@ def fuzz(reader: str, seconds: int) -> bool:
     command = [
         FUZZER,
         *limits,
+        "-malloc_limit_mb=1000000",  # the sanitizer refuses large requests; used memory is watched
         "-print_final_stats=1",
         f"-artifact_prefix={folder}/",
         folder / "corpus",
     ]
-    environment = {"UBSAN_OPTIONS": "print_stacktrace=1", **os.environ, "SMAUG_FUZZ_READER": reader}
+    environment = os.environ | {"SMAUG_FUZZ_READER": reader}
     with (folder / "log").open("w") as log:
         clean = subprocess.run(command, env=environment, stderr=log, check=False).returncode == 0
     runs = re.findall(r"executed_units: (\d+)", (folder / "log").read_text(errors="replace"))

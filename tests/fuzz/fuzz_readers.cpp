@@ -7,21 +7,25 @@
 
 #include <unistd.h>
 
-#include "backends/reference/reference.h"
-#include "smaug/networks/networks.h"
+#include "core/demand.h"
 #include "smaug/npy.h"
-#include "smaug/passes/passes.h"
 #include "smaug/plan_file.h"
-#include "smaug/scalesim/config.h"
+#include "smaug/scalesim/run.h"
 #include "smaug/simulator.h"
+#include "tests/fuzz/mutations.h"
 
 namespace smaug {
 namespace {
 
 namespace fs = std::filesystem;
 
-/// Parts a topology from its parameters, where one input holds both.
-constexpr std::string_view kParamsFollow = "\n--params--\n";
+/// One input may hold two files, for a reader that takes two.
+std::pair<std::string_view, std::optional<std::string_view>> filesIn(std::string_view bytes) {
+  constexpr std::string_view kNextFile = "\n--next file--\n";
+  const size_t end = bytes.find(kNextFile);
+  if (end == std::string_view::npos) return {bytes, std::nullopt};
+  return {bytes.substr(0, end), bytes.substr(end + kNextFile.size())};
+}
 
 /// A private folder for the files that readers are given.
 class Folder {
@@ -52,67 +56,73 @@ fs::path asFile(const char* name, std::string_view bytes) {
   return folder.write(name, bytes);
 }
 
-bool isQuickToRun(const Workload& workload) {
-  double work = 0;
-  for (const Buffer& buffer : workload.buffers) work += static_cast<double>(buffer.size);
-  for (const auto* nests : {&workload.prologue, &workload.nests}) {
-    for (const Nest& nest : *nests) {
-      double points = 1;
-      for (const Axis& axis : nest.axes) points *= static_cast<double>(axis.extent);
-      work += points;
-    }
-  }
-  return work < 1e6;
+/// Plans and times. Weights are decoded only when values are needed, so a small network also runs,
+/// on both backends. Wild weights make the two differ, so a mismatch is no finding.
+void simulate(const Network& network, const Hardware& hardware) {
+  constexpr double kMostWorkToRun = 2e5;
+  Simulator simulator(network, hardware);
+  simulator.report();
+  if (stepsOf(*simulator.schedule().workload) > kMostWorkToRun) return;
+  simulator.verify(defaultInputs(simulator.graph()));
 }
 
-/// Weights are decoded only when values are needed, so small models are also run.
+const Hardware& defaultHardware() {
+  static const Hardware hardware("edge");
+  return hardware;
+}
+
 void useModel(const fs::path& path, const LoadOptions& options = {}) {
-  const Graph graph = loadModel(path, options);
-  if (hasBranches(graph)) return;
-  const Workload workload = lower(simplify(graph), Fusion::AcrossNodes);
-  if (!isQuickToRun(workload)) return;
-  std::vector<Tensor> inputs = defaultInputs(graph);
-  for (const Tensor& state : initialStates(graph)) inputs.push_back(state);
-  runReference(workload, inputs);
+  simulate(Network(loadModel(path, options), {.threads = 1}), defaultHardware());
 }
 
 void useTopology(std::string_view bytes) {
-  const size_t end = bytes.find(kParamsFollow);
+  const auto [topology, params] = filesIn(bytes);
   LoadOptions options;
-  if (end != std::string_view::npos)
-    options.params = asFile("params.pb", bytes.substr(end + kParamsFollow.size()));
-  useModel(asFile("topology.pbtxt", bytes.substr(0, end)), options);
+  if (params) options.params = asFile("params.pb", *params);
+  useModel(asFile("topology.pbtxt", topology), options);
 }
 
 /// The network that hardware files and plans are tried on. fuzz.py saves its plans as seeds.
 const Graph& smallNetwork() {
-  static const Graph graph = buildNetwork("lenet5");
+  static const Graph graph = loadModel(SMAUG_SMALL_NETWORK, {.dims = {{"size", 6}}});
   return graph;
 }
 
 void useHardware(std::string_view bytes) {
-  Simulator(smallNetwork(), Hardware(asFile("hardware.pbtxt", bytes))).report();
+  static const Network network(smallNetwork(), {.threads = 1});
+  simulate(network, Hardware(asFile("hardware.pbtxt", bytes)));
 }
 
 void usePlan(std::string_view bytes) {
-  static const Hardware hardware("textbook");
-  Simulator(smallNetwork(), hardware, {.plan = readPlan(asFile("plan.pbtxt", bytes))}).report();
+  static const Hardware hardware("textbook", {{"cores", "2"}});
+  const Plan plan = readPlan(asFile("plan.pbtxt", bytes));
+  simulate(Network(smallNetwork(), {.plan = plan, .threads = 1}), hardware);
 }
 
-using Target = void (*)(std::string_view);
+/// A layer table goes to `smaug run`, or after a configuration to `smaug scalesim`.
+void useScalesim(std::string_view bytes) {
+  const auto [first, second] = filesIn(bytes);
+  if (!second) return useModel(asFile("layers.csv", first));
+  const scalesim::Config config = scalesim::readConfig(asFile("scale.cfg", first));
+  scalesim::run(config, scalesim::readTable(asFile("layers.csv", *second)));
+}
 
-Target chosenTarget() {
-  const std::map<std::string, Target> targets{
-      {"topology", useTopology},
-      {"onnx", [](std::string_view bytes) { useModel(asFile("model.onnx", bytes)); }},
-      {"tflite", [](std::string_view bytes) { useModel(asFile("model.tflite", bytes)); }},
-      {"tosa", [](std::string_view bytes) { useModel(asFile("model.tosa", bytes)); }},
-      {"numpy", [](std::string_view bytes) { readNpy(asFile("tensor.npy", bytes)).toDoubles(); }},
-      {"hardware", useHardware},
-      {"plan", usePlan},
-      {"scalesim-table", [](std::string_view bytes) { useModel(asFile("layers.csv", bytes)); }},
-      {"scalesim-config",
-       [](std::string_view bytes) { scalesim::readConfig(asFile("scale.cfg", bytes)); }},
+void useOnnx(std::string_view bytes) { useModel(asFile("model.onnx", bytes)); }
+void useTflite(std::string_view bytes) { useModel(asFile("model.tflite", bytes)); }
+void useTosa(std::string_view bytes) { useModel(asFile("model.tosa", bytes)); }
+void useNumpy(std::string_view bytes) { readNpy(asFile("tensor.npy", bytes)).toDoubles(); }
+
+struct Target {
+  void (*use)(std::string_view);
+  std::string (*mutate)(std::string, Random&);
+};
+
+const Target& chosenTarget() {
+  static const std::map<std::string, Target> targets{
+      {"topology", {useTopology, mutateText}}, {"onnx", {useOnnx, mutateOnnx}},
+      {"tflite", {useTflite, mutateWords}},    {"tosa", {useTosa, mutateWords}},
+      {"numpy", {useNumpy, mutateText}},       {"hardware", {useHardware, mutateText}},
+      {"plan", {usePlan, mutateText}},         {"scalesim", {useScalesim, mutateText}},
   };
   const char* name = std::getenv("SMAUG_FUZZ_READER");
   if (const auto found = targets.find(name != nullptr ? name : ""); found != targets.end())
@@ -126,10 +136,26 @@ Target chosenTarget() {
 }  // namespace
 }  // namespace smaug
 
+extern "C" size_t LLVMFuzzerMutate(uint8_t* data, size_t size, size_t capacity);
+
+/// Two changes in three keep the file well formed.
+extern "C" size_t LLVMFuzzerCustomMutator(uint8_t* data, size_t size, size_t capacity,
+                                          unsigned seed) {
+  smaug::Random random(seed);
+  if (random() % 3 == 0) return LLVMFuzzerMutate(data, size, capacity);
+  const std::string bytes = smaug::chosenTarget().mutate({data, data + size}, random);
+  return bytes.copy(reinterpret_cast<char*>(data), capacity);
+}
+
+/// Undefined behaviour is a finding. A failed allocation is the library's to report.
+extern "C" const char* __ubsan_default_options() { return "halt_on_error=1:print_stacktrace=1"; }
+extern "C" const char* __asan_default_options() {
+  return "allocator_may_return_null=1:max_allocation_size_mb=1024:quarantine_size_mb=32";
+}
+
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
-  static const smaug::Target target = smaug::chosenTarget();
   try {
-    target({reinterpret_cast<const char*>(data), size});
+    smaug::chosenTarget().use({reinterpret_cast<const char*>(data), size});
   } catch (const smaug::InputError&) {
     // A refusal is the right answer to most inputs.
   }
