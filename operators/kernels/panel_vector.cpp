@@ -241,6 +241,44 @@ void multiply(const Panel& panel) {
   }
 }
 
+/// With one column, vectors run along the reduction instead. `weights` follow the runs.
+template <int kRows>
+void dotRows(const Panel& panel, const float* weights, int64_t row) {
+  const FloatTag d;
+  Floats sums[kRows];
+  std::fill_n(sums, kRows, hn::Zero(d));
+  for (const Run& run : panel.runs) {
+    const float* input = reinterpret_cast<const float*>(panel.input) + run.input;
+    for (int64_t k = 0; k < run.length; k += kLanes) {
+      const int64_t count = std::min<int64_t>(kLanes, run.length - k);
+      const Floats w = loadFirst(d, weights + k, count);
+#pragma GCC unroll 4
+      for (int i = 0; i < kRows; ++i)
+        sums[i] = hn::MulAdd(loadFirst(d, input + panel.rows[row + i] + k, count), w, sums[i]);
+    }
+    weights += run.length;
+  }
+#pragma GCC unroll 4
+  for (int i = 0; i < kRows; ++i) {
+    float& sum = reinterpret_cast<float*>(panel.sums.data)[(row + i) * panel.sums.rowStride];
+    sum = (panel.sums.first ? 0 : sum) + hn::GetLane(hn::SumOfLanes(d, sums[i]));
+  }
+}
+
+void multiplyFloats(const Panel& panel) {
+  if (panel.columns > 1 || panel.runs.front().length < kLanes) return multiply<FloatRule>(panel);
+  float weights[kPanelDepth];
+  for (float* next = weights; const Run& run : panel.runs) {
+    widen(next, panel.weights + run.weight * bytesOf(panel.weightType), panel.weightType,
+          run.length, panel.weightStride);
+    next += run.length;
+  }
+  const int64_t rows = std::ssize(panel.rows);
+  int64_t row = 0;
+  for (; row + 4 <= rows; row += 4) dotRows<4>(panel, weights, row);
+  for (; row < rows; ++row) dotRows<1>(panel, weights, row);
+}
+
 /// For 64-bit sums. One panel's products of 16 and 9 bits still fit 32.
 void multiplyWide(const Panel& panel) {
   static_assert(int64_t{kPanelDepth} * 32768 * 255 <= std::numeric_limits<int32_t>::max());
@@ -262,7 +300,7 @@ void multiplyWide(const Panel& panel) {
 }  // namespace
 
 std::optional<Multiplier> choose(const ProductTypes& types) {
-  if (types.sum == DType::Float32) return Multiplier{DType::Float32, 1, multiply<FloatRule>};
+  if (types.sum == DType::Float32) return Multiplier{DType::Float32, 1, multiplyFloats};
   if (bytesOf(types.weight) != 1) return {};
   if (types.sum == DType::Int64 && types.input == DType::Int16 && !types.hasInputZeroPoint)
     return Multiplier{DType::Int16, PairRule::kGranule, multiplyWide};

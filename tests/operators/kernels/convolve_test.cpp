@@ -13,11 +13,16 @@ std::vector<Isa> isasOfHost() {
 
 /// Sizes lie on both sides of the limits of a panel and of a block of registers.
 TEST(Convolve, AllInstructionSetsAndThreadCountsAgreeWithPlainLoops) {
-  for (int seed = 0; seed < 150 && !HasFailure(); ++seed) {
+  for (int seed = 0; seed < 180 && !HasFailure(); ++seed) {
     SCOPED_TRACE(seed);
     Dice dice(seed);
-    const auto [rows, groups, depth, columns] = dice.among<std::array<int64_t, 4>>(
-        {{601, 1, 3, 9}, {15, 1, 301, 17}, {9, 1, 7, 200}, {14, 2, 5, 96}, {300, 21, 1, 1}});
+    const auto [rows, groups, depth, columns] =
+        dice.among<std::array<int64_t, 4>>({{601, 1, 3, 9},
+                                            {15, 1, 301, 17},
+                                            {9, 1, 7, 200},
+                                            {14, 2, 5, 96},
+                                            {300, 21, 1, 1},
+                                            {7, 1, 101, 1}});
     constexpr int64_t kTaps = 3;
     const RandomProduct types(dice, groups * columns);
     const Tensor x = dice.tensor({rows, groups, depth}, types.x);
