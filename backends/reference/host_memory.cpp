@@ -30,8 +30,10 @@ std::byte* HostMemory::data(int id) {
   if (!buffers_[id]) {
     const Buffer& buffer = workload_.buffers[id];
     require(buffer.kind != Kind::Input, "the input '{}' has no values", buffer.name);
-    buffers_[id] = buffer.data ? denseStorage(buffer.data(), buffer)
-                               : allocateBytes(buffer.size * bytesOf(buffer.dtype));
+    const int64_t bytes = buffer.size * bytesOf(buffer.dtype);
+    buffers_[id] = buffer.data                     ? denseStorage(buffer.data(), buffer)
+                   : buffer.kind == Kind::Constant ? allocateBytes(bytes)
+                                                   : recycler_.allocate(bytes);
   }
   return buffers_[id].get();
 }
@@ -59,7 +61,7 @@ void HostMemory::run(const Nest& nest) {
     }
     Block& local =
         blocks.emplace_back(Block::dense(nullptr, operand.view.dtype, operand.view.rank(), region));
-    local.data = locals.emplace_back(allocateBytes(local.size() * bytesOf(local.dtype))).get();
+    local.data = locals.emplace_back(recycler_.allocate(local.size() * bytesOf(local.dtype))).get();
     if (operand.isRead())
       gatherBlock(local, block(operand.view), blocks[operand.indirection->indices],
                   *operand.indirection);

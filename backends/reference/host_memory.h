@@ -1,5 +1,6 @@
 #pragma once
 
+#include "backends/reference/recycler.h"
 #include "backends/reference/reference.h"
 
 namespace smaug {
@@ -29,6 +30,7 @@ class HostMemory {
 
  private:
   const Workload& workload_;
+  Recycler recycler_;
   std::vector<std::shared_ptr<std::byte>> buffers_;
 };
 
