@@ -58,7 +58,8 @@ def layers(side: int, width: int) -> dict[str, Build]:
         return net.input(rows, rows)
 
     def attention(net: Net) -> str:
-        return net.attention(*(net.input(1, rows, 8, 64) for _ in range(3)), size=64)
+        q, k, v = (net.input(1, rows, 8, 64) for _ in range(3))
+        return net.attention(q, k, v, 64)
 
     def lookup(net: Net) -> str:
         return net.op("Gather", matrix(net), net.input(rows, dtype=onnx.TensorProto.INT64))

@@ -33,7 +33,9 @@ using Array = nb::ndarray<nb::numpy>;
 
 /// These copy the elements.
 Tensor toTensor(const InputArray& array, Layout layout = Layout::Any);
-NamedTensors toTensors(const NamedArrays& arrays);
+/// A borrowed tensor lies in its array's memory: it may only be read, and only during the call.
+enum class Ownership : uint8_t { Copied, Borrowed };
+NamedTensors toTensors(const NamedArrays& arrays, Ownership ownership = Ownership::Copied);
 /// This one shares them, unless NumPy lacks their type.
 Array toArray(const Tensor& tensor);
 std::vector<Array> toArrays(const std::vector<Tensor>& tensors);

@@ -56,6 +56,14 @@ std::function<void()> signalCheck() {
   };
 }
 
+Tensor borrow(const InputArray& array) {
+  auto* const data = static_cast<std::byte*>(const_cast<void*>(array.data()));
+  if (array.size() == 0 || reinterpret_cast<uintptr_t>(data) % array.itemsize() != 0)
+    return toTensor(array);
+  const Dims dims(array.shape_ptr(), array.shape_ptr() + array.ndim());
+  return {{dims, elementTypeOf(array)}, {data, [](std::byte*) {}}};
+}
+
 }  // namespace
 
 Tensor toTensor(const InputArray& array, Layout layout) {
@@ -65,9 +73,10 @@ Tensor toTensor(const InputArray& array, Layout layout) {
   return tensor;
 }
 
-NamedTensors toTensors(const NamedArrays& arrays) {
+NamedTensors toTensors(const NamedArrays& arrays, Ownership ownership) {
   NamedTensors tensors;
-  for (const auto& [name, array] : arrays) tensors.emplace_back(name, toTensor(array));
+  for (const auto& [name, array] : arrays)
+    tensors.emplace_back(name, ownership == Ownership::Borrowed ? borrow(array) : toTensor(array));
   return tensors;
 }
 

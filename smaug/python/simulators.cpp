@@ -11,9 +11,9 @@
 namespace smaug::python {
 namespace {
 
-/// The arrays bound to the graph's inputs, and defaults for the others.
+/// The arrays bound to the graph's inputs, and defaults for the others. For one run only.
 std::vector<Tensor> inputsFor(const Network& network, const NamedArrays& arrays) {
-  return bindInputs(network.unsimplified(), toTensors(arrays));
+  return bindInputs(network.unsimplified(), toTensors(arrays, Ownership::Borrowed));
 }
 
 /// What `compute` returns, while other Python threads run.

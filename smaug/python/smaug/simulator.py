@@ -103,11 +103,8 @@ class Simulator:
         arrays = named_arrays(inputs) or self.model._given
         with self._lock:
             if self._native is None and not verify:
-                outputs = self._network.run_reference(arrays)
-            else:
-                outputs = self._run_tiled(arrays, verify)
-            # The originals may lie in the simulator's own memory, or in a mapped file.
-            return [output.copy() for output in outputs]
+                return self._network.run_reference(arrays)
+            return self._run_tiled(arrays, verify)
 
     def reset(self) -> None:
         """Returns recurrent state to its initial values."""
