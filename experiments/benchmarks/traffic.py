@@ -9,9 +9,9 @@ from pathlib import Path
 from yardstick import OUTSIDE_DATA, SMAUG, print_table
 
 LAYER = """
-inputs {{ name: "x" dims: [1, {in_hw}, {in_hw}, {C}] }}
+inputs {{ name: "x" dims: [1, {C}, {in_hw}, {in_hw}] }}
 nodes {{
-  name: "conv" type: "Conv" parents: "x" channels_last: 1
+  name: "conv" type: "Conv" parents: "x"
   weights {{ outputs: {K} kernel: [{kernel}, {kernel}] bias: false }}
   pads: [{pad}, {pad}, {pad}, {pad}] strides: [{stride}, {stride}]
 }}
