@@ -26,7 +26,7 @@ test-packages:
 	@sh cmake/install-packages.sh $$(cat apt-packages-test.txt)
 
 .venv/ready: requirements-dev.txt
-# The TOSA reference model needs another version of onnx.
+# The TOSA reference model pins older versions of NumPy and ml-dtypes.
 .venv-tosa/ready: requirements-tosa.txt
 .venv/ready .venv-tosa/ready: | test-packages
 	$(PYTHON) -m venv $(@D)

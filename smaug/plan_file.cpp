@@ -41,7 +41,8 @@ NestPlan fromProto(const File::Nest& nest) {
                 .splitAxis = chosen(nest.has_split_axis(), nest.split_axis()),
                 .cores = chosen(nest.has_cores(), nest.cores()),
                 .chain = chosen(nest.has_chain(), nest.chain()),
-                .stripeRows = chosen(nest.has_stripe_rows(), nest.stripe_rows())};
+                .stripeRows = chosen(nest.has_stripe_rows(), nest.stripe_rows()),
+                .serpentine = chosen(nest.has_serpentine(), nest.serpentine())};
   for (const File::Axis& axis : nest.axis()) {
     if (axis.has_tile()) plan.tile[axis.name()] = axis.tile();
     if (axis.has_first_tile()) plan.firstTile[axis.name()] = axis.first_tile();
@@ -79,6 +80,7 @@ File::Nest toProto(const NestPlan& plan) {
   }
   if (plan.keep) nest.mutable_keep()->mutable_operands()->Add(plan.keep->begin(), plan.keep->end());
   if (plan.chain) nest.set_chain(*plan.chain);
+  if (plan.serpentine) nest.set_serpentine(*plan.serpentine);
   if (plan.stripeRows) nest.set_stripe_rows(*plan.stripeRows);
   return nest;
 }

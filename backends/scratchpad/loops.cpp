@@ -29,6 +29,21 @@ int windowDim(const Operand& operand, int axis, AxisSet cut) {
   return -1;
 }
 
+bool mayTurn(const Nest& nest, int outer, int inner) {
+  if (nest.axes[outer].kind != AxisKind::Parallel) return false;
+  if (nest.axes[inner].kind != AxisKind::Parallel && nest.matrixWork.empty()) return false;
+  for (const Operand& operand : nest.operands) {
+    for (int dim = 0; dim < operand.view.rank(); ++dim) {
+      const Index& index = operand.index[dim];
+      const bool isPlain = index.step == 1 && index.offset == 0 &&
+                           (index.tap < 0 || nest.axes[index.tap].extent == 1) &&
+                           operand.view.dims[dim] >= nest.axes[inner].extent;
+      if (index.tap == inner || (index.axis == inner && !isPlain)) return false;
+    }
+  }
+  return true;
+}
+
 int Loops::coresUsed(const Nest& nest, const Tiling& tiling) {
   if (tiling.splitAxis < 0) return 1;
   return static_cast<int>(sharesOf(cutsOf(nest, tiling)[tiling.splitAxis], tiling.cores).count());
@@ -44,6 +59,7 @@ Loops::Loops(const Nest& nest, const Tiling& tiling, const Machine& machine, int
   }
   for (const int axis : tiling.order)
     if (cuts[axis].count() > 1) moving[depth++] = axis;
+  turns = tiling.serpentine && depth >= 2 && mayTurn(nest, moving[depth - 2], moving[depth - 1]);
 }
 
 Refill Loops::refillOf(int id) const {
@@ -60,6 +76,7 @@ Refill Loops::refillOf(int id) const {
     refill.level = level;
     cut |= 1U << moving[level];
   }
+  refill.lastsTurns = turns && refill.level == depth - 1 && !contains(keys, moving[depth - 2]);
   if (buffering.slide && refill.level >= 0)
     refill.slidingDim = windowDim(operand, moving[refill.level], cut);
   return refill;

@@ -22,10 +22,16 @@ struct Refill {
   AxisSet held = 0;
   /// The dimension whose overlap stays on chip when the loop at `level` moves on, or -1.
   int slidingDim = -1;
+  /// It keeps its tile where the innermost loop turns.
+  bool lastsTurns = false;
 };
 
 /// The dimension of `operand` that is a window along `axis` whose taps are not `cut`, or -1.
 int windowDim(const Operand& operand, int axis, AxisSet cut);
+
+/// Whether the loop along `inner` may run backwards on every other trip of that along `outer`: the
+/// outer is parallel, and the inner is no window and needs no order.
+bool mayTurn(const Nest& nest, int outer, int inner);
 
 /// The tile loops that one core runs: the one statement of when a buffer is refilled.
 class Loops {
@@ -38,6 +44,9 @@ class Loops {
   /// The axes that have several tiles, outermost first.
   std::array<int, kMaxRank> moving{};
   int depth = 0;
+
+  /// The innermost of them runs backwards on the odd trips of the next.
+  bool turns = false;
 
   Refill refillOf(int operand) const;
   /// How often the buffer passes through the operand. For an accumulator: its visits to each tile.

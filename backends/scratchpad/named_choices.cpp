@@ -24,7 +24,8 @@ int operandNamed(const Nest& nest, std::string_view name) {
 
 bool choosesTiling(const NestPlan& plan) {
   return !plan.tile.empty() || !plan.firstTile.empty() || !plan.lastTile.empty() ||
-         !plan.order.empty() || plan.splitAxis || plan.cores || !plan.operands.empty();
+         !plan.order.empty() || plan.splitAxis || plan.cores || !plan.operands.empty() ||
+         plan.serpentine;
 }
 
 Tiling withChoices(const Nest& nest, Tiling tiling, const NestPlan& plan) {
@@ -45,6 +46,7 @@ Tiling withChoices(const Nest& nest, Tiling tiling, const NestPlan& plan) {
     std::erase(tiling.order, axis);
     tiling.order.push_back(axis);
   }
+  tiling.serpentine = plan.serpentine.value_or(tiling.serpentine);
   if (plan.splitAxis)
     tiling.splitAxis = plan.splitAxis->empty() ? -1 : axisNamed(nest, *plan.splitAxis);
   tiling.cores = plan.cores.value_or(tiling.splitAxis < 0 ? 1 : tiling.cores);
@@ -63,7 +65,7 @@ Tiling withChoices(const Nest& nest, Tiling tiling, const NestPlan& plan) {
 }
 
 NestPlan choicesOf(const Nest& nest, const Tiling& tiling) {
-  NestPlan plan{.name = nest.name, .cores = tiling.cores};
+  NestPlan plan{.name = nest.name, .cores = tiling.cores, .serpentine = tiling.serpentine};
   for (const int axis : tiling.order) {
     const std::string& name = nest.axes[axis].name;
     plan.order.push_back(name);

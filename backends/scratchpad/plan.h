@@ -41,6 +41,9 @@ struct Tiling {
   int cores = 1;
   /// For each operand.
   std::vector<Buffering> buffering;
+  /// The innermost loop runs backwards on every other trip of the loop around it, so that the tile
+  /// at each turn is used twice. Where mayTurn forbids that, it has no effect.
+  bool serpentine = false;
   bool operator==(const Tiling&) const = default;
 };
 
@@ -67,6 +70,7 @@ struct NestPlan {
   /// This nest and the `chain` - 1 after it run depth first, in stripes of the last one's rows.
   std::optional<int> chain;
   std::optional<int64_t> stripeRows;
+  std::optional<bool> serpentine;
   bool operator==(const NestPlan&) const = default;
 };
 

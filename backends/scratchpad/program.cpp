@@ -43,10 +43,10 @@ class CallIssuer {
   std::vector<Buffer>& buffers() { return buffers_; }
   Site& site(int operand) { return sites_[operand]; }
 
-  /// Notes that the loop at `level` moved on, and that those inside it started again.
-  void moved(int level) {
+  /// Notes that the loop at `level` moved on, and that those inside it started again or `turned`.
+  void moved(int level, bool turned = false) {
     for (Buffer& buffer : buffers_) {
-      if (level > buffer.refill.level) continue;
+      if (level > buffer.refill.level || (turned && buffer.refill.lastsTurns)) continue;
       buffer.slides = !buffer.isStale && level == buffer.refill.level;
       buffer.isStale = true;
     }
@@ -198,17 +198,18 @@ class TileWalk {
         first &= trip_[axis] == 0;
         finishes &= trip_[axis] == trips_[axis] - 1;
       } else {
-        outputTile = outputTile * trips_[axis] + trip_[axis];
+        outputTile = outputTile * trips_[axis] + position(axis);
       }
     }
     issuer_.call(tile_, all_, first, finishes, outputTile);
     for (int level = loops_.depth - 1; level >= 0; --level) {
       const int axis = loops_.moving[level];
       if (++trip_[axis] == trips_[axis]) trip_[axis] = 0;
-      tile_[axis] = loops_.cuts[axis][trip_[axis]];
       if (trip_[axis] == 0) continue;
+      for (const int changed : std::span(loops_.moving).subspan(level, loops_.depth - level))
+        tile_[changed] = loops_.cuts[changed][position(changed)];
       movedAxis = axis;
-      issuer_.moved(level);
+      issuer_.moved(level, level == loops_.depth - 2);
       if (!finishes) issuer_.spillStaleSums();
       return true;
     }
@@ -238,12 +239,21 @@ class TileWalk {
   }
 
   void skip(int64_t trips) {
-    const Cut& cut = loops_.cuts[movedAxis];
-    tile_[movedAxis] = cut[trip_[movedAxis] += trips];
-    issuer_.shiftSites(movedAxis, trips * cut.size);
+    trip_[movedAxis] += trips;
+    const Interval tile = loops_.cuts[movedAxis][position(movedAxis)];
+    const int64_t distance = trips * loops_.cuts[movedAxis].size;
+    issuer_.shiftSites(movedAxis, tile.begin > tile_[movedAxis].begin ? distance : -distance);
+    tile_[movedAxis] = tile;
   }
 
  private:
+  /// The tile that an axis is at.
+  int64_t position(int axis) const {
+    const bool backwards = loops_.turns && axis == loops_.moving[loops_.depth - 1] &&
+                           trip_[loops_.moving[loops_.depth - 2]] % 2 == 1;
+    return backwards ? trips_[axis] - 1 - trip_[axis] : trip_[axis];
+  }
+
   /// Whether no window of that tile of the moved axis reaches into the padding.
   bool isInterior(int64_t trip) const {
     Box box = all_;

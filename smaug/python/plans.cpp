@@ -62,7 +62,8 @@ void bindPlanValues(nb::module_& module) {
       .def_rw("operands", &NestPlan::operands)
       .def_rw("keep", &NestPlan::keep)
       .def_rw("chain", &NestPlan::chain)
-      .def_rw("stripe_rows", &NestPlan::stripeRows);
+      .def_rw("stripe_rows", &NestPlan::stripeRows)
+      .def_rw("serpentine", &NestPlan::serpentine);
   nb::class_<Plan>(module, "Plan")
       .def(nb::init<>())
       .def_rw("fusion", &Plan::fusion)
@@ -80,14 +81,15 @@ void bindProblems(nb::module_& module) {
       .def_ro("hold", &Buffering::hold)
       .def_ro("slide", &Buffering::slide);
   nb::class_<Tiling>(module, "Tiling")
-      .def(nb::init<Dims, Dims, Dims, std::vector<int>, int, int, std::vector<Buffering>>())
+      .def(nb::init<Dims, Dims, Dims, std::vector<int>, int, int, std::vector<Buffering>, bool>())
       .def_ro("tile", &Tiling::tile)
       .def_ro("first_tile", &Tiling::firstTile)
       .def_ro("last_tile", &Tiling::lastTile)
       .def_ro("order", &Tiling::order)
       .def_ro("split_axis", &Tiling::splitAxis)
       .def_ro("cores", &Tiling::cores)
-      .def_ro("buffering", &Tiling::buffering);
+      .def_ro("buffering", &Tiling::buffering)
+      .def_ro("serpentine", &Tiling::serpentine);
 
   using Lent = const LentProblem&;
   nb::class_<LentProblem>(module, "TilingProblem")

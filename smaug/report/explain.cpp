@@ -61,7 +61,7 @@ std::string loopNest(const NestView& view) {
   TextTable table("ll");
   std::string indent;
   std::vector<std::string> tile;
-  for (const auto& [axis, cut, cores] : view.loops) {
+  for (const auto& [axis, cut, cores, turns] : view.loops) {
     tile.push_back(fmt::format("{}={}", axis.name, std::min(cut.size, axis.extent)));
     if (cut.count() == 1) continue;
     std::string remark = withCommas(cut.count()) + " tiles";
@@ -69,6 +69,7 @@ std::string loopNest(const NestView& view) {
     if (const int64_t last = cut[cut.count() - 1].size(); last != cut.size)
       remark += fmt::format(", the last of {}", last);
     if (axis.kind == AxisKind::Reduction) remark += ", reduced";
+    if (turns) remark += ", back and forth";
     if (cores > 1) remark += fmt::format(", over {} cores", cores);
     table.add({fmt::format("{}for {} in 0..{} step {}", indent, axis.name, axis.extent, cut.size),
                "# " + remark});

@@ -108,7 +108,7 @@ Json picture(const Simulator& simulator, int index, const Commands& commands) {
   const Schedule& schedule = simulator.schedule();
   const NestView view = viewNest(schedule, simulator.timing(), index);
   Json loops = Json::array(), operands = Json::array();
-  for (const auto& [axis, cut, cores] : view.loops)
+  for (const auto& [axis, cut, cores, turns] : view.loops)
     loops.push_back({axis.name, axis.extent, cut.size, cut.count(), cores});
   for (const OperandView& each : view.operands)
     operands.push_back({each.operand.name, toString(each.operand.view.type()), toString(each.tile),

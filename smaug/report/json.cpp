@@ -22,6 +22,7 @@ Json planToJson(const NestPlan& plan) {
   if (!plan.firstTile.empty()) json["first_tile"] = plan.firstTile;
   if (!plan.lastTile.empty()) json["last_tile"] = plan.lastTile;
   json["order"] = plan.order;
+  setIfChosen(json, "serpentine", plan.serpentine);
   setIfChosen(json, "split_axis", plan.splitAxis);
   setIfChosen(json, "cores", plan.cores);
   for (const auto& [name, operand] : plan.operands) {

@@ -2,8 +2,6 @@
 
 #include "backends/scratchpad/loops.h"
 
-#include "backends/scratchpad/loops.h"
-
 namespace smaug {
 namespace {
 
@@ -51,9 +49,11 @@ NestView viewNest(const Schedule& schedule, const Timing& timing, int index) {
   if (scheduled.onHost) return view;
 
   double points = 1;
+  const Loops loops(nest, tiling, schedule.machine, 0);
   for (const int axis : tiling.order) {
-    view.loops.push_back(
-        {nest.axes[axis], cutsOf(nest, tiling)[axis], axis == tiling.splitAxis ? tiling.cores : 1});
+    view.loops.push_back({nest.axes[axis], cutsOf(nest, tiling)[axis],
+                          axis == tiling.splitAxis ? tiling.cores : 1,
+                          loops.turns && axis == loops.moving[loops.depth - 1]});
     points *= static_cast<double>(nest.axes[axis].extent);
   }
   for (int position = 0; position < std::ssize(nest.operands); ++position) {

@@ -10,6 +10,8 @@ struct LoopView {
   Cut cut;
   /// That share its tiles.
   int cores = 1;
+  /// It runs backwards every other time.
+  bool turns = false;
 };
 
 /// One operand as the schedule holds and moves it.

@@ -122,6 +122,7 @@ Tiling randomTiling(const TilingProblem& problem, Dice& dice, int64_t largest) {
   const Nest& nest = problem.nest;
   Tiling tiling = wholeTiling(nest);
   tiling.firstTile = tiling.lastTile = tiling.tile;
+  tiling.serpentine = dice.oneIn(2);
   for (int axis = 0; axis < nest.rank(); ++axis) {
     std::swap(tiling.order[axis], tiling.order[dice.between(0, axis)]);
     if (nest.axes[axis].kind == AxisKind::Whole) continue;

@@ -39,20 +39,39 @@ void forEachTile(const Grid& grid, int rank, Extents& sizes, TileClass outer, co
   }
 }
 
+Classes classesOf(const Cut& cut, AxisKind kind, bool backwards) {
+  const bool parallel = kind != AxisKind::Reduction;
+  Classes classes;
+  addClass(classes, {cut[cut.count() - 1].size(), 1, parallel || !backwards});
+  addClass(classes, {cut.first, cut.count() > 1 ? 1 : 0, parallel || backwards});
+  addClass(classes, {cut.size, cut.count() - 2, parallel});
+  return classes;
+}
+
 void countCalls(const NestCosts& costs, const Loops& loops, Figures& figures) {
   const Nest& nest = costs.nest;
   Grid grid;
-  for (int axis = 0; axis < nest.rank(); ++axis) {
-    const Cut& cut = loops.cuts[axis];
-    const bool parallel = nest.axes[axis].kind != AxisKind::Reduction;
-    addClass(grid[axis], {cut[cut.count() - 1].size(), 1, true});
-    addClass(grid[axis], {cut.first, cut.count() > 1 ? 1 : 0, parallel});
-    addClass(grid[axis], {cut.size, cut.count() - 2, parallel});
+  for (int axis = 0; axis < nest.rank(); ++axis)
+    grid[axis] = classesOf(loops.cuts[axis], nest.axes[axis].kind, false);
+  const auto count = [&] {
+    Extents sizes{};
+    forEachTile(grid, nest.rank(), sizes, {0, 1},
+                [&](const Extents& tile, int64_t calls, bool ends) {
+                  record(figures, costs.call(tile, ends), calls);
+                });
+  };
+  if (!loops.turns) return count();
+  const int outer = loops.moving[loops.depth - 2], inner = loops.moving[loops.depth - 1];
+  const Cut& around = loops.cuts[outer];
+  const int64_t last = around.count() - 1;
+  for (const int64_t odd : {0, 1}) {
+    grid[outer].clear();
+    addClass(grid[outer], {around.first, 1 - odd});
+    addClass(grid[outer], {around.size, (last - 1 + odd) / 2});
+    addClass(grid[outer], {around[last].size(), last % 2 == odd ? 1 : 0});
+    grid[inner] = classesOf(loops.cuts[inner], nest.axes[inner].kind, odd == 1);
+    count();
   }
-  Extents sizes{};
-  forEachTile(grid, nest.rank(), sizes, {0, 1}, [&](const Extents& tile, int64_t count, bool ends) {
-    record(figures, costs.call(tile, ends), count);
-  });
 }
 
 /// Counts `passes` passes over an operand, and returns them as a flow.
@@ -68,6 +87,19 @@ Flow countTransfers(const NestCosts& costs, const Loops& loops, int id, int64_t 
                    if (dim == refill.slidingDim) size -= kept;
                    if (size > 0) addClass(grid[dim], {size, count});
                  });
+  if (refill.lastsTurns) {
+    // Over all trips of the loop around it, each turn spares the tile at that end.
+    const int inner = loops.moving[loops.depth - 1];
+    const int64_t trips = cuts[loops.moving[loops.depth - 2]].count();
+    const Cut& cut = cuts[inner];
+    Classes& along =
+        grid[std::ranges::find(operand.index, inner, &Index::axis) - operand.index.begin()];
+    along.clear();
+    addClass(along, {cut.first, trips - (trips - 1) / 2});
+    addClass(along, {cut.size, trips * (cut.count() - 2)});
+    addClass(along, {cut[cut.count() - 1].size(), trips - trips / 2});
+    passes /= trips;
+  }
   Flow flow{.isWrite = isWrite};
   Extents sizes{};
   forEachTile(grid, operand.view.rank(), sizes, {0, passes},

@@ -47,6 +47,8 @@ class Descent {
 
   void search(const Order& order) {
     point_.order = order;
+    const bool isExact = space_.ranking.objective == Objective::Traffic && space_.cores() == 1;
+    turn_ = isExact ? space_.turnUnder(order, space_.cuttable) : Turn{};
     tabulate();
     Tally* const start = scratch(0, 0);
     AxisSet cut = 0;
@@ -129,11 +131,21 @@ class Descent {
     }
   }
 
-  double rankOf(const Tally* tally) {
+  /// The share of a turning member's loads that remain `at` some choices; or, as a bound, at any
+  /// later.
+  double shareLeft(const Firsts& at, bool isBound) const {
+    if (turn_.members == 0) return 1;
+    Choice inner = space_.choices[turn_.inner][at[turn_.inner]];
+    if (isBound) inner.lastShare = inner.firstShare;
+    return shareAfterTurns(space_.choices[turn_.outer][at[turn_.outer]], inner);
+  }
+
+  double rankOf(const Tally* tally, double shareLeft) {
     --boundsLeft_;
     double bytes = 0, moving = 0;
     for (int id = 0; id < members_; ++id) {
       double own = tally[id].moved * space_.members[id].bytes;
+      if (contains(turn_.members, id)) own *= shareLeft;
       // Each visit to a tile of sums but the last spills it, to be read again.
       if (space_.members[id].role == Role::Accumulator) own = 2 * (own - wholeBytes_[id]);
       bytes += own;
@@ -188,7 +200,7 @@ class Descent {
   void descend(int level, AxisSet cut, Firsts firsts) {
     const Tally* chosen = scratch(level, 0);
     if (level == depth_) {
-      const double rank = rankOf(chosen);
+      const double rank = rankOf(chosen, shareLeft(firsts, false));
       if (rank >= limit_ || !space_.fits(point_)) return;
       best = point_;
       best->rank = rank;
@@ -204,7 +216,8 @@ class Descent {
     const int axis = open_[level];
     for (int at = firsts[axis]; at <= lastChoice(axis) && (boundsLeft_ > 0 || !best); ++at) {
       combine(bound, others, row(bounds_, axis, at));
-      if (rankOf(bound) >= limit_) break;
+      firsts[axis] = at;
+      if (rankOf(bound, shareLeft(firsts, true)) >= limit_) break;
       point_.choice[axis] = static_cast<int16_t>(at);
       combine(scratch(level + 1, 0), chosen, row(factors_, axis, at));
       descend(level + 1, cut | (space_.choices[axis][at].ownTrips > 1 ? 1U << axis : 0), firsts);
@@ -224,6 +237,7 @@ class Descent {
   std::array<size_t, kMaxRank> firstRow_{};
   std::vector<Tally> factors_, bounds_, work_;
   Point point_;
+  Turn turn_;
   int64_t boundsLeft_ = 0;
 };
 

@@ -9,10 +9,12 @@ namespace {
 /// With more kinds of axis than this, only the innermost two are permuted.
 constexpr size_t kMostPermuted = 4;
 
-using Reuses = std::array<std::pair<AxisSet, int>, kMaxOperands>;
+/// For each member the axes that repeat it and the one that it slides along; then the turn, as a
+/// slide.
+using Reuses = std::array<std::pair<AxisSet, int>, kMaxOperands + 1>;
 
 bool reusesAllOf(const Reuses& a, const Reuses& b, size_t members) {
-  for (size_t i = 0; i < members; ++i)
+  for (size_t i = 0; i <= members; ++i)
     if ((a[i].first & ~b[i].first) != 0 || (b[i].second >= 0 && a[i].second != b[i].second))
       return false;
   return true;
@@ -55,6 +57,8 @@ void Space::addOrders() {
   for (const auto& entry : byFollowers) kinds.push_back(entry.second);
   std::ranges::sort(kinds);
 
+  // Only for traffic is the little that turns spare worth more orders to search.
+  const bool countsTurns = ranking.objective == Objective::Traffic;
   std::vector<Reuses> kept;
   const auto consider = [&](Order order) {
     if (problem.forced != nullptr && !problem.forced->order.empty()) {
@@ -64,6 +68,8 @@ void Space::addOrders() {
     }
     Reuses reuses;
     for (size_t i = 0; i < members.size(); ++i) reuses[i] = reuseUnder(members[i], order, cuttable);
+    const Turn turn = countsTurns ? turnUnder(order, cuttable) : Turn{};
+    reuses[members.size()] = {0, turn.members == 0 ? -1 : turn.outer * kMaxRank + turn.inner};
     for (const Reuses& other : kept)
       if (reusesAllOf(other, reuses, members.size())) return;
     for (size_t i = kept.size(); i-- > 0;) {
@@ -77,6 +83,11 @@ void Space::addOrders() {
   const auto considerKinds = [&](const std::vector<AxisSet>& inOrder) {
     for (const int last : slidingAxes) consider(orderOf(rank, inOrder, last));
   };
+  for (int inner = 0; inner < rank && countsTurns; ++inner)
+    for (const AxisSet kind : kinds)
+      for (int outer = 0; outer < rank && !contains(kind, inner); ++outer)
+        if (contains(kind & turnsWithin_[inner], outer))
+          consider(orderOf(rank, {kind, 1U << inner}, outer));
   if (kinds.size() <= kMostPermuted) {
     do considerKinds(kinds);
     while (std::ranges::next_permutation(kinds).found);

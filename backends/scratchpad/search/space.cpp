@@ -82,6 +82,11 @@ Space::Space(const TilingProblem& problem, const NestCosts& costs, const Ranking
   rowCycles = rows == 0 ? 0 : real(costs.callCycles(sizes)[0]);
   addMembers();
   for (int axis = 0; axis < rank; ++axis) addChoices(axis);
+  if (problem.forced == nullptr || problem.forced->serpentine.value_or(true))
+    for (int inner = 0; inner < rank; ++inner)
+      for (int outer = 0; outer < rank; ++outer)
+        if (contains(cuttable, inner) && contains(cuttable, outer) && mayTurn(nest, outer, inner))
+          turnsWithin_[inner] |= 1U << outer;
   addOrders();
 }
 
@@ -152,6 +157,9 @@ void Space::addChoices(int axis) {
         std::max(1.0, real(roundUp(shares[0].size(), step)) / real(roundUp(size, step)));
     if (size < extent) {
       cuttable |= 1U << axis;
+      choice.firstShare = real(size) / real(extent) * choice.cores;
+      choice.lastShare =
+          real(cuts[axis][cuts[axis].count() - 1].size()) / real(extent) * choice.cores;
       tile[axis] = size;
       const auto [partial, finishing] = costs.callCycles(tile);
       const double each = real(nest.axes[axis].kind == AxisKind::Reduction ? partial : finishing);
@@ -209,6 +217,19 @@ std::pair<AxisSet, int> Space::reuseUnder(const Member& member, const Order& ord
     return {outside & member.repeaters, slides ? axis : -1};
   }
   return {0, -1};
+}
+
+Turn Space::turnUnder(const Order& order, AxisSet cut) const {
+  Turn turn;
+  for (int loop = 0; loop < rank; ++loop)
+    if (contains(cut, order[loop])) turn.outer = std::exchange(turn.inner, order[loop]);
+  if (turn.outer < 0 || !contains(turnsWithin_[turn.inner], turn.outer)) return {};
+  for (int id = 0; id < std::ssize(members); ++id)
+    if (const Member& member = members[id]; member.role != Role::Scratch && !member.reloads &&
+                                            contains(member.axes, turn.inner) &&
+                                            !contains(member.axes, turn.outer))
+      turn.members |= 1U << id;
+  return turn;
 }
 
 uint32_t Space::allDoubled() const {
@@ -282,6 +303,7 @@ double Space::estimate(const Point& point) const {
   std::array<Flow, 2 * kMaxOperands> flows;
   size_t count = 0;
   double allBytes = 0;
+  const Turn turn = turnUnder(point.order, cut);
   for (int id = 0; id < std::ssize(members); ++id) {
     const Member& member = members[id];
     const auto [repeated, sliding] = reuseUnder(member, point.order, cut);
@@ -304,6 +326,8 @@ double Space::estimate(const Point& point) const {
         bytes *= choice.cores;
       }
     }
+    if (contains(turn.members, id))
+      passes *= shareAfterTurns(choiceAt(point, turn.outer), choiceAt(point, turn.inner));
     bytes *= passes - isSums;
     commands *= passes - isSums;
     const bool overlaps = problem.machine.overlapsTransfers && depthOf(id, point.doubled, cut) > 1;
@@ -327,6 +351,7 @@ Tiling Space::tilingAt(const Point& point) const {
   Tiling tiling = wholeTiling(problem.nest);
   tiling.splitAxis = base_.splitAxis;
   tiling.cores = base_.cores;
+  tiling.serpentine = turnUnder(point.order, cut).members != 0;
   for (int axis = 0; axis < rank; ++axis) tiling.tile[axis] = choiceAt(point, axis).size;
   std::copy_n(point.order.begin(), rank, tiling.order.begin());
   for (int id = 0; id < std::ssize(members); ++id)

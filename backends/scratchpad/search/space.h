@@ -22,12 +22,28 @@ struct Choice {
   double trips = 1, ownTrips = 1, cores = 1;
   /// The busiest core's work, in full tiles, and in shares of the uncut nest's.
   double fullTiles = 1, work = 1;
+  /// The shares of the axis that its first and its last tile have.
+  double firstShare = 1, lastShare = 1;
   /// For each operand.
   const Effect* effects = nullptr;
 };
 
 /// An order of the loops.
 using Order = std::array<int8_t, kMaxRank>;
+
+/// The two innermost loops of a serpentine, and a bit for each member whose tile lasts its turns.
+struct Turn {
+  int outer = -1, inner = -1;
+  uint32_t members = 0;
+};
+
+/// The share of such a member's loads that remain.
+inline double shareAfterTurns(const Choice& outer, const Choice& inner) {
+  const auto trips = static_cast<int64_t>(outer.ownTrips);
+  const int64_t atEnd = trips / 2, atStart = (trips - 1) / 2;
+  return 1 -
+         (double(atEnd) * inner.lastShare + double(atStart) * inner.firstShare) / outer.ownTrips;
+}
 
 /// One tiling of a space.
 struct Point {
@@ -95,6 +111,9 @@ class Space {
   /// Under `order`, the axes whose loops repeat a member's transfers, and the one it slides along.
   std::pair<AxisSet, int> reuseUnder(const Member& member, const Order& order, AxisSet cut) const;
 
+  /// What a serpentine would spare under `order`.
+  Turn turnUnder(const Order& order, AxisSet cut) const;
+
   bool fits(const Point& point) const;
   /// The rank of a point, by an estimate of its timeline.
   double estimate(const Point& point) const;
@@ -116,6 +135,8 @@ class Space {
   std::array<std::vector<Effect>, kMaxRank> effects_;
   /// The members that are the output and the accumulator under it, or -1.
   int output_ = -1, sums_ = -1;
+  /// For each axis as the innermost loop, the axes around which it may turn.
+  std::array<AxisSet, kMaxRank> turnsWithin_{};
   /// Each member's forced depth, or 0.
   std::array<int, kMaxOperands> forcedDepth_{};
 };

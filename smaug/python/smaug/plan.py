@@ -37,6 +37,7 @@ class NestPlan:
         split_axis: The parallel axis that is shared out over `cores` cores.
         keep: The operands whose whole tensors enter the scratchpad here and stay.
         chain: This nest and the `chain` - 1 after it run depth first, in stripes of `stripe_rows`.
+        serpentine: The innermost loop runs backwards on every other trip of the one around it.
     """
 
     name: str
@@ -50,6 +51,7 @@ class NestPlan:
     keep: list[str] | None = None
     chain: int | None = None
     stripe_rows: int | None = None
+    serpentine: bool | None = None
 
 
 @dataclass

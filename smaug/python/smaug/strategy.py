@@ -50,6 +50,7 @@ class Tiling:
         first_tile: The size of an axis's first tile, if that differs.
         last_tile: The most that its last tile may take, if that is more than the others.
         split_axis: The parallel axis that is shared out over `cores` cores.
+        serpentine: The innermost loop runs backwards on every other trip of the one around it.
     """
 
     tile: dict[str, int] = field(default_factory=dict)
@@ -59,6 +60,7 @@ class Tiling:
     last_tile: dict[str, int] = field(default_factory=dict)
     split_axis: str | None = None
     cores: int = 1
+    serpentine: bool = False
 
 
 class TilingProblem:
@@ -125,6 +127,7 @@ class TilingProblem:
             axes.index(split[0]) if split else -1,
             tiling.cores,
             [_core.Buffering(*tiling.buffering.get(name, Buffering())) for name in operands],
+            tiling.serpentine,
         )
 
     def _from_native(self, native: _core.Tiling) -> Tiling:
@@ -140,6 +143,7 @@ class TilingProblem:
             dict(zip(axes, native.last_tile, strict=False)),
             axes[native.split_axis] if native.split_axis >= 0 else None,
             native.cores,
+            native.serpentine,
         )
 
     def _require_known(self, kind: str, names: Iterable[str], known: Sequence[str]) -> None:

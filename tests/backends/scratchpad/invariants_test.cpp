@@ -84,6 +84,7 @@ template <class Visit>
 void forEveryTiling(const TilingProblem& problem, int mostBuffers, Visit visit) {
   const Nest& nest = problem.nest;
   Tiling tiling = smallestTiling(nest);
+  tiling.serpentine = true;
   for (size_t id = 0; id < nest.operands.size(); ++id)
     tiling.buffering[id].slide = nest.operands[id].isRead();
   for (int axis = 0; axis < nest.rank();) {

@@ -54,6 +54,20 @@ TEST(Halos, PaddingMaySpanSeveralTiles) {
               ElementsAre(Interval{0, 3}, Interval{1, 6}, Interval{4, 9}, Interval{7, 10}));
 }
 
+TEST(Serpentine, UsesTheTileAtEachTurnTwice) {
+  // Three row tiles pass over weights cut into 4, 4 and 2 rows of 5: forwards, backwards, forwards.
+  const Graph graph = oneNode("MatMul", DType::Int8, {{6, 10}, {10, 5}});
+  for (const bool serpentine : {false, true}) {
+    const PlanOptions options = forcing({.name = "layer",
+                                         .tile = {{"m", 2}, {"n", 5}, {"k", 4}},
+                                         .order = {"m", "k"},
+                                         .serpentine = serpentine});
+    EXPECT_SOUND(graph, Hardware(), options);
+    EXPECT_EQ(totalOf(graph, Hardware(), options).dramReadBytes,
+              6 * 10 + 5 * (serpentine ? 10 + 8 + 6 : 3 * 10));
+  }
+}
+
 TEST(HardCases, ADilatedInt8ConvolutionSpillsWideSums) {
   Graph graph;
   const ValueId x = graph.addInput("x", {{1, 8, 8, 12}, DType::Int8});
