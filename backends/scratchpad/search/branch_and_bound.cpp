@@ -62,13 +62,14 @@ class Descent {
       if (space_.choices[axis][0].ownTrips > 1) cut |= 1U << axis;
     }
     // The axes that traffic depends on least go last, where they just take the room that is left.
+    // Of equals, those that are outermost in storage do, so that runs stay long.
     std::array<double, kMaxRank> weight{};
     for (const int axis : std::span(open_).first(depth_))
       for (int id = 0; id < members_; ++id)
         weight[axis] += wholeBytes_[id] * row(factors_, axis, lastChoice(axis))[id].moved /
                         std::max(row(factors_, axis, 0)[id].moved, 1.0);
-    std::stable_sort(open_.begin(), open_.begin() + depth_,
-                     [&](int a, int b) { return weight[a] > weight[b]; });
+    std::sort(open_.begin(), open_.begin() + depth_,
+              [&](int a, int b) { return std::pair(weight[a], a) > std::pair(weight[b], b); });
     boundsLeft_ = kMostBounds;
     descend(0, cut, {});
   }

@@ -3,6 +3,8 @@
 namespace smaug::search {
 namespace {
 
+constexpr double kLeastGain = 0.999;
+
 class Polisher {
  public:
   Polisher(const Space& space, Point start) : best(start), space_(space) {
@@ -32,9 +34,10 @@ class Polisher {
  private:
   bool take(Point point) { return space_.fits(point) && takeFitting(point); }
 
-  bool takeFitting(Point point) {
+  /// Takes `point` if its rank is below `share` of the best one's.
+  bool takeFitting(Point point, double share = 1) {
     point.rank = space_.estimate(point);
-    if (point.rank >= best.rank) return false;
+    if (point.rank >= best.rank * share) return false;
     best = point;
     return true;
   }
@@ -51,8 +54,11 @@ class Polisher {
     bool improved = false;
     Point point = best;
     for (int misses = 0; misses < 2 && step(point, axis, direction);) {
-      if (!space_.fits(point) && direction < 0) return makeRoom(point, axis) || improved;
-      misses = take(point) ? 0 : misses + 1;
+      const bool fits = space_.fits(point);
+      if (!fits && direction < 0) return makeRoom(point, axis) || improved;
+      // More tiles must earn their keep: the estimate is least sure of the smallest.
+      const bool needsGain = direction > 0 && space_.ranking.objective != Objective::Traffic;
+      misses = fits && takeFitting(point, needsGain ? kLeastGain : 1) ? 0 : misses + 1;
       improved |= misses == 0;
     }
     return improved;
