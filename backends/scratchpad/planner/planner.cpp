@@ -3,12 +3,9 @@
 
 #include <unordered_map>
 
-#include <boost/container/static_vector.hpp>
-
 #include "backends/scratchpad/named_choices.h"
-#include "backends/scratchpad/planner/decision.h"
+#include "backends/scratchpad/planner/keeper.h"
 #include "core/interrupt.h"
-#include "core/passes.h"
 
 namespace smaug {
 namespace {
@@ -40,15 +37,6 @@ std::vector<const NestPlan*> choicesByNest(const Workload& workload, const Plan&
   return choices;
 }
 
-/// Whether two operands of a finish have each element at the same place in their buffers.
-bool liesLike(const Nest& nest, const Operand& operand, const Operand& output) {
-  std::vector<int> along;
-  for (const Index& index : output.index) along.push_back(index.axis);
-  View view = viewAlong(nest, operand, along);
-  view.buffer = output.view.buffer;
-  return view.sameElements(output.view);
-}
-
 class Planner {
  public:
   Planner(const Workload& workload, const Machine& machine, const PlanOptions& options)
@@ -59,6 +47,7 @@ class Planner {
         ranking_(machine, options.objective),
         tiler_(workload, machine, options, forced_),
         lifetimes_(lifetimesOf(workload, tiler_)),
+        keeper_(workload, machine, ranking_, lifetimes_, fusion_),
         chainer_(workload, machine, ranking_, tiler_, lifetimes_),
         paths_(workload.nests.size() + 1) {}
 
@@ -105,93 +94,14 @@ class Planner {
     return forced_[index] != nullptr ? *forced_[index] : noChoices_;
   }
 
-  /// Whether an operand's tensor could enter a scratchpad at this nest, and stay.
-  bool canKeep(int index, const Operand& operand) const {
-    if (!fusion_ || !operand.view) return false;
-    const Lifetime& lifetime = lifetimes_[operand.view.buffer];
-    const bool entersHere = operand.isRead() ? lifetime.writers == 0 : lifetime.firstUse == index;
-    return lifetime.scratchpad >= 0 && entersHere;
-  }
-
-  /// The sets of operands to keep that are worth trying. In a chain, only the result may be kept.
-  boost::container::static_vector<uint32_t, 4> keepOptions(int index, bool inChain) const {
-    const Nest& nest = workload_.nests[index];
-    if (const auto& names = choicesOf(index).keep) {
-      uint32_t kept = 0;
-      for (const std::string& name : *names) {
-        const int id = operandNamed(nest, name);
-        require(canKeep(index, nest.operands[id]) && !(inChain && nest.operands[id].isRead()),
-                "the plan cannot run: '{}' cannot stay on chip from here", name);
-        kept |= 1U << id;
-      }
-      return {kept};
-    }
-    uint32_t result = 0, reread = 0;
-    for (size_t id = 0; id < nest.operands.size(); ++id) {
-      const Operand& operand = nest.operands[id];
-      if (!canKeep(index, operand)) continue;
-      const Lifetime& lifetime = lifetimes_[operand.view.buffer];
-      if (lifetime.bytes > machine_.scratchpads[lifetime.scratchpad].bytes) continue;
-      if (!operand.isRead()) result = 1U << id;
-      if (operand.isRead() && !inChain && lifetime.lastUse > index &&
-          lifetime.traffic > 1.5 * static_cast<double>(lifetime.bytes))
-        reread |= 1U << id;
-    }
-    boost::container::static_vector<uint32_t, 4> options{0};
-    for (const uint32_t option : {result, reread, result | reread})
-      if (std::ranges::find(options, option) == options.end()) options.push_back(option);
-    return options;
-  }
-
-  /// A resident tensor that ends in this nest, which reads each element just where it writes one.
-  std::optional<int> overwritable(int index, const Residents& residents) const {
-    const Nest& nest = workload_.nests[index];
-    const View& result = nest.output().view;
-    const Lifetime& own = lifetimes_[result.buffer];
-    for (const Operand& operand : nest.operands) {
-      const View& view = operand.view;
-      const Resident* old = residents.find(view.buffer);
-      const auto isOld = [&](const Operand& other) { return other.view.buffer == view.buffer; };
-      if (old != nullptr && old->lastUse == index && old->scratchpad == own.scratchpad &&
-          old->addresses.size() == own.bytes && own.writers == 1 &&
-          lifetimes_[view.buffer].writers > 0 && operand.finishOnly && view.dtype == result.dtype &&
-          liesLike(nest, operand, nest.output()) &&
-          std::ranges::count_if(nest.operands, isOld) == 1)
-        return view.buffer;
-    }
-    return {};
-  }
-
-  /// Adds the `kept` operands of a decision's last nest to its residents, and the loading of inputs
-  /// among them to `cost`.
-  bool admit(Decision& decision, uint32_t kept, Cost& cost) const {
-    const int index = decision.end - 1;
-    Residents& residents = decision.residents;
-    const Nest& nest = workload_.nests[index];
-    for (int id = 0; id < std::ssize(nest.operands); ++id) {
-      const int buffer = nest.operands[id].view.buffer;
-      if (!contains(kept, id) || residents.find(buffer) != nullptr) continue;
-      const Lifetime& lifetime = lifetimes_[buffer];
-      const bool mayOverwrite = decision.first == index && !nest.operands[id].isRead();
-      if (const auto old = mayOverwrite ? overwritable(index, residents) : std::nullopt) {
-        residents.overwrite(*old, buffer, lifetime.lastUse);
-      } else if (!residents.admit(buffer, lifetime.scratchpad, lifetime.bytes, lifetime.lastUse)) {
-        return false;
-      }
-      if (nest.operands[id].isRead())
-        cost = cost + ranking_.ofMoving(static_cast<double>(lifetime.bytes));
-    }
-    return true;
-  }
-
   void extendFreely(int index) {
     const NestCosts& costs = tiler_.costsOf(index);
-    const auto options = keepOptions(index, false);
+    const auto options = keeper_.options(index, choicesOf(index), false);
     for (const Path& path : paths_[index]) {
       for (const uint32_t kept : options) {
         Path next{{index, index + 1, path.residents()}, &path, path.cost};
         Residents& residents = next.last.residents;
-        if (!admit(next.last, kept, next.cost)) continue;
+        if (!keeper_.admit(next.last, kept, next.cost)) continue;
         if (costs.needsHost()) {
           next.cost = next.cost + ranking_.of(costs.onHost());
         } else if (const Proposal* proposal =
@@ -230,10 +140,10 @@ class Planner {
   void extendByChain(int first, int end, bool isForced) {
     boost::container::small_vector<uint32_t, kLongestChain> resident(end - first);
     for (const Path& path : paths_[first]) {
-      for (const uint32_t kept : keepOptions(end - 1, true)) {
+      for (const uint32_t kept : keeper_.options(end - 1, choicesOf(end - 1), true)) {
         Path next{{first, end, path.residents()}, &path, path.cost};
         Residents& residents = next.last.residents;
-        if (!admit(next.last, kept, next.cost)) continue;
+        if (!keeper_.admit(next.last, kept, next.cost)) continue;
         for (int index = first; index < end; ++index)
           resident[index - first] = residentOperands(workload_.nests[index], residents);
         const std::span masks(resident.data(), resident.size());
@@ -286,7 +196,7 @@ class Planner {
     Decision decision{index, index + 1, paths_[index].back().residents()};
     const Residents& residents = decision.residents;
     Cost cost;
-    require(admit(decision, kept, cost),
+    require(keeper_.admit(decision, kept, cost),
             "the plan cannot run: the tensors that it keeps on chip do not fit");
     fail("{}", tiler_.whyNone(index, residentOperands(workload_.nests[index], residents),
                               residents.largestGaps()));
@@ -330,6 +240,7 @@ class Planner {
   Tiler tiler_;
   /// Their traffic counts only the uses that are still to come.
   std::vector<Lifetime> lifetimes_;
+  const Keeper keeper_;
   Chainer chainer_;
   /// By the nest that they end before.
   std::vector<std::vector<Path>> paths_;

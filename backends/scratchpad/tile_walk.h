@@ -1,0 +1,119 @@
+#pragma once
+
+#include <numeric>
+
+#include "backends/scratchpad/call_issuer.h"
+
+namespace smaug {
+
+/// Walks one core's tile loops.
+class TileWalk {
+ public:
+  TileWalk(const Step& step, int core, CommandSink& sink)
+      : nest_(step.workload.nests[step.first]),
+        loops_(nest_, step.nests[0].tiling, step.machine, core),
+        issuer_(step, step.first, core, sink),
+        reductions_(nest_.axesOfKind(AxisKind::Reduction)) {
+    for (int axis = 0; axis < nest_.rank(); ++axis) {
+      tile_[axis] = loops_.cuts[axis][0];
+      all_[axis] = loops_.cuts[axis].range;
+      trips_[axis] = loops_.cuts[axis].count();
+    }
+    for (CallIssuer::Buffer& buffer : issuer_.buffers())
+      if (!step.nests[0].placements[buffer.operand].loadsWhole)
+        buffer.refill = loops_.refillOf(buffer.operand);
+    for (int id = 0; id < std::ssize(nest_.operands); ++id)
+      spills_ |= nest_.operands[id].role == Role::Accumulator && loops_.passesOver(id) > 1;
+  }
+
+  /// Issues the next call. Returns false if it was the last.
+  bool next() {
+    bool first = true, finishes = true;
+    int64_t outputTile = 0;
+    for (int level = 0; level < loops_.depth; ++level) {
+      const int axis = loops_.moving[level];
+      if (contains(reductions_, axis)) {
+        first &= trip_[axis] == 0;
+        finishes &= trip_[axis] == trips_[axis] - 1;
+      } else {
+        outputTile = outputTile * trips_[axis] + position(axis);
+      }
+    }
+    issuer_.call(tile_, all_, first, finishes, outputTile);
+    for (int level = loops_.depth - 1; level >= 0; --level) {
+      const int axis = loops_.moving[level];
+      if (++trip_[axis] == trips_[axis]) trip_[axis] = 0;
+      if (trip_[axis] == 0) continue;
+      for (const int changed : std::span(loops_.moving).subspan(level, loops_.depth - level))
+        tile_[changed] = loops_.cuts[changed][position(changed)];
+      movedAxis = axis;
+      issuer_.moved(level, level == loops_.depth - 2);
+      if (!finishes) issuer_.spillStaleSums();
+      return true;
+    }
+    return false;
+  }
+
+  /// The axis whose loop moved on last.
+  int movedAxis = -1;
+
+  int64_t trip() const { return trip_[movedAxis]; }
+  int64_t tripsLeft() const { return trips_[movedAxis] - trip(); }
+
+  /// The trips of that loop from this one on that are just like the one before.
+  int64_t regularTrips() const {
+    if (spills_ || trip() < 2 || !isInterior(trip() - 1)) return 0;
+    // Interior tiles are consecutive, so the end of their run can be found by halving.
+    int64_t low = trip(), high = trips_[movedAxis] - 1;
+    if (isInterior(high - 1)) low = high;
+    while (low < high) {
+      const int64_t middle = std::midpoint(low, high);
+      if (isInterior(middle))
+        low = middle + 1;
+      else
+        high = middle;
+    }
+    return std::max<int64_t>(low - trip(), 0);
+  }
+
+  void skip(int64_t trips) {
+    trip_[movedAxis] += trips;
+    const Interval tile = loops_.cuts[movedAxis][position(movedAxis)];
+    const int64_t distance = trips * loops_.cuts[movedAxis].size;
+    issuer_.shiftSites(movedAxis, tile.begin > tile_[movedAxis].begin ? distance : -distance);
+    tile_[movedAxis] = tile;
+  }
+
+ private:
+  /// The tile that an axis is at.
+  int64_t position(int axis) const {
+    const bool backwards = loops_.turns && axis == loops_.moving[loops_.depth - 1] &&
+                           trip_[loops_.moving[loops_.depth - 2]] % 2 == 1;
+    return backwards ? trips_[axis] - 1 - trip_[axis] : trip_[axis];
+  }
+
+  /// Whether no window of that tile of the moved axis reaches into the padding.
+  bool isInterior(int64_t trip) const {
+    Box box = all_;
+    box[movedAxis] = loops_.cuts[movedAxis][trip];
+    for (const Operand& operand : nest_.operands) {
+      for (int dim = 0; dim < operand.view.rank(); ++dim) {
+        const Index& index = operand.index[dim];
+        if (index.axis != movedAxis && index.tap != movedAxis) continue;
+        const Interval reach = index.reach(box, operand.view.dims[dim]);
+        if (reach.begin == 0 || reach.end == operand.view.dims[dim]) return false;
+      }
+    }
+    return true;
+  }
+
+  const Nest& nest_;
+  Loops loops_;
+  CallIssuer issuer_;
+  AxisSet reductions_;
+  Box tile_, all_;
+  Extents trip_{}, trips_{};
+  bool spills_ = false;
+};
+
+}  // namespace smaug
