@@ -19,6 +19,8 @@ class Keys {
   explicit Keys(const std::vector<std::string>& lines) {
     std::stringstream text;
     for (std::string line : lines) {
+      for (const char* comment : {" #", "\t#", " ;", "\t;"})
+        line = line.substr(0, line.find(comment));
       // Python's dialect takes ':' too. A spreadsheet pads lines with separators, and quotes some.
       boost::trim_if(line, boost::is_any_of(" \t,\""));
       if (const size_t at = line.find_first_of(":="); at != std::string::npos) line[at] = '=';
@@ -71,6 +73,7 @@ Config parseConfig(const Keys& keys, const std::string& stem) {
                 .wantsMemoryDetail = keys.flag("IfmapCustomLayout") ||
                                      keys.flag("FilterCustomLayout") ||
                                      keys.flag("UseRamulatorTrace")};
+  if (config.runName.empty()) config.runName = stem;
   require(config.runName.find('/') == std::string::npos && config.runName != "..",
           "run_name is '{}', but must be the name of one folder", printable(config.runName));
   if (keys.choice("InterfaceBandwidth", {"CALC", "USER"}, "CALC") == "USER") {

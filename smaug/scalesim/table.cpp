@@ -19,17 +19,31 @@ constexpr size_t kLeastCells = 4, kMostGemmCells = 5;
 
 struct Column {
   std::string_view name;
+  /// As SCALE-Sim's own tables head it.
+  std::string_view title;
   int64_t Row::*field;
 };
 constexpr Column kGemmColumns[] = {
-    {"M", &Row::height}, {"N", &Row::filters}, {"K", &Row::channels}};
-constexpr Column kConvolutionColumns[] = {{"the input height", &Row::height},
-                                          {"the input width", &Row::width},
-                                          {"the filter height", &Row::filterHeight},
-                                          {"the filter width", &Row::filterWidth},
-                                          {"the number of channels", &Row::channels},
-                                          {"the number of filters", &Row::filters},
-                                          {"the stride", &Row::stride}};
+    {"M", "M", &Row::height}, {"N", "N", &Row::filters}, {"K", "K", &Row::channels}};
+constexpr Column kConvolutionColumns[] = {
+    {"the input height", "IFMAP Height", &Row::height},
+    {"the input width", "IFMAP Width", &Row::width},
+    {"the filter height", "Filter Height", &Row::filterHeight},
+    {"the filter width", "Filter Width", &Row::filterWidth},
+    {"the number of channels", "Channels", &Row::channels},
+    {"the number of filters", "Num Filter", &Row::filters},
+    {"the stride", "Strides", &Row::stride}};
+
+std::span<const Column> columnsOf(Form form) {
+  return form == Form::Gemm ? std::span<const Column>(kGemmColumns) : kConvolutionColumns;
+}
+
+/// What a spreadsheet saves for a failed formula is a bad value, not a comment.
+bool isComment(const std::string& cell) {
+  constexpr std::string_view kErrors[] = {"#DIV/0!", "#N/A",  "#NAME?", "#NULL!",
+                                          "#NUM!",   "#REF!", "#VALUE!"};
+  return cell.starts_with('#') && std::ranges::count(kErrors, cell) == 0;
+}
 
 /// The trimmed cells of a line, up to a comment or the last one that holds something.
 Cells cellsOf(const std::string& line, char separator) {
@@ -37,7 +51,7 @@ Cells cellsOf(const std::string& line, char separator) {
   Cells cells;
   for (std::string cell : boost::tokenizer(line, format)) {
     boost::trim(cell);
-    if (cell.starts_with('#')) break;
+    if (isComment(cell)) break;
     cells.push_back(std::move(cell));
   }
   while (!cells.empty() && cells.back().empty()) cells.pop_back();
@@ -68,12 +82,16 @@ void parseRatio(const std::string& text, Row& row) {
   require(row.kept <= row.block, "the sparsity is {}, but n must not exceed m", printable(text));
 }
 
+bool headsGemm(const Cells& header) {
+  return header.size() >= kLeastCells && boost::iequals(header[1] + header[2] + header[3], "MNK");
+}
+
 Row parseRow(const Cells& cells, const Cells& header, Form form) {
-  const std::span<const Column> columns =
-      form == Form::Gemm ? std::span<const Column>(kGemmColumns) : kConvolutionColumns;
+  const std::span<const Column> columns = columnsOf(form);
   require(cells.size() > columns.size(), "there are {} cells, but {} needs a name and {} sizes",
           cells.size(), form == Form::Gemm ? "a GEMM" : "a convolution", columns.size());
-  require(form != Form::Gemm || cells.size() <= std::size(kConvolutionColumns) ||
+  require(form != Form::Gemm || headsGemm(header) ||
+              cells.size() <= std::size(kConvolutionColumns) ||
               !hasSizes({cells.begin() + kMostGemmCells, cells.end()}),
           "there are {} cells, as for a convolution, but a GEMM has M, N and K", cells.size());
   Row row{.name = cells[0], .form = form};
@@ -93,31 +111,68 @@ Row parseRow(const Cells& cells, const Cells& header, Form form) {
   return row;
 }
 
-/// Columns go by position, so a header that names M, N and K must have them in that order.
-void checkGemmHeader(const Cells& header) {
-  if (header.size() < kLeastCells) return;
-  const std::string letters = boost::to_upper_copy(header[1] + header[2] + header[3]);
-  require(letters == "MNK" || !std::ranges::is_permutation(letters, std::string_view("MNK")),
-          "the columns are {}, but must be in the order M, N, K", letters);
+/// Columns go by position, so a header that has their usual titles must have them in that order.
+void checkHeader(const Cells& header, Form form) {
+  const std::span<const Column> columns = columnsOf(form);
+  Cells titles;
+  for (const Column& column : columns) titles.emplace_back(column.title);
+  for (size_t i = 0; i < titles.size(); ++i) {
+    const auto found = std::ranges::find_if(
+        header, [&](const std::string& cell) { return boost::iequals(cell, titles[i]); });
+    require(found == header.end() || found - header.begin() == i + 1,
+            "'{}' is column {}, but after the name the sizes must be in the order {}", titles[i],
+            found - header.begin() + 1, joined(titles, ", "));
+  }
+}
+
+/// Whether `row` is a spreadsheet's sum of the rows above it.
+bool isTotal(const Row& row, const std::vector<Row>& above) {
+  return (boost::icontains(row.name, "total") || boost::icontains(row.name, "sum")) &&
+         above.size() > 1 && std::ranges::all_of(columnsOf(row.form), [&](const Column& column) {
+           int64_t rest = row.*column.field;
+           for (auto other = above.begin(); other != above.end() && rest >= 0; ++other)
+             rest -= (*other).*column.field;
+           return rest == 0;
+         });
+}
+
+/// The record that starts at `lines[next]`, and moves `next` past it. A quoted cell may hold line
+/// breaks, which become spaces.
+std::string takeRecord(const std::vector<std::string>& lines, size_t& next, char separator) {
+  const auto isUnbalanced = [](const std::string& text) {
+    return std::ranges::count(text, '"') % 2 != 0;
+  };
+  std::string record = lines[next++];
+  const bool opensCell =
+      record.starts_with('"') || boost::contains(record, std::string{separator, '"'});
+  if (!isUnbalanced(record) || cellsOf(record, separator).empty()) return record;
+  do {
+    require(opensCell && next < lines.size(), "a quotation mark is not closed");
+    record += ' ' + lines[next];
+  } while (!isUnbalanced(lines[next++]));
+  return record;
 }
 
 std::vector<Row> parseTable(const std::vector<std::string>& lines, std::optional<Form> form) {
   const char separator = separatorOf(lines);
   std::vector<Row> rows;
   Cells header;
-  for (int line = 1; line <= std::ssize(lines); ++line) {
-    const Cells cells = cellsOf(lines[line - 1], separator);
-    const bool hasBegun = !header.empty() || !rows.empty();
-    const bool isTitle = cells.size() <= 1 || (!hasBegun && cells.size() < kLeastCells);
-    if (isTitle || cells == header) continue;
+  for (size_t next = 0; next < lines.size();) {
+    const int line = static_cast<int>(next + 1);
     within(fmt::format("line {}", line), [&] {
-      if (!form) form = cells.size() <= kMostGemmCells ? Form::Gemm : Form::Convolution;
+      const Cells cells = cellsOf(takeRecord(lines, next, separator), separator);
+      const bool hasBegun = !header.empty() || !rows.empty();
+      const bool isTitle = cells.size() <= 1 || (!hasBegun && cells.size() < kLeastCells);
+      if (isTitle || cells == header) return;
+      if (!form)
+        form = cells.size() <= kMostGemmCells || headsGemm(cells) ? Form::Gemm : Form::Convolution;
       if (!hasBegun && !hasSizes(cells)) {
         header = cells;
-        return checkGemmHeader(header);
+        return checkHeader(header, *form);
       }
-      rows.push_back(parseRow(cells, header, *form));
-      rows.back().line = line;
+      Row row = parseRow(cells, header, *form);
+      row.line = line;
+      if (!isTotal(row, rows)) rows.push_back(std::move(row));
     });
   }
   require(!rows.empty(), "there is no layer: expected rows of a name and 7 sizes, or M, N and K");

@@ -139,6 +139,8 @@ SAVED_FORMS = {
     "decimals": TABLE.replace("10,", "10.0,").replace("1024", "1.024E+03"),
     "title and gaps": "My network,,,\n,,,,,,,,\n" + TABLE.replace("\nsecond", "\n\nHead,\nsecond"),
     "comments": "# a, b, c, d, e\n" + TABLE.replace("2,\n", "2,#dw\n"),
+    "wrapped cells": TABLE.replace("IFMAP Width", '"IFMAP\nWidth"').replace("first", '"a\nb"'),
+    "total": TABLE + "Total,11,11,4,4,1028,24,3,\n",
     "latin-1": TABLE.replace("first", "f\xfcr").encode("latin-1"),
 }
 
@@ -154,6 +156,8 @@ def test_configurations_as_people_save_them(scalesim):
         typed,
         typed.replace("\n", "\r\n").encode("utf-16"),
         config().replace("\n", ",,\n"),
+        config().replace("\n", "  # checked\n"),
+        config().replace("= run", "="),
     ):
         assert scalesim(TABLE, cfg) == scalesim(TABLE)
 
@@ -170,6 +174,14 @@ def test_configurations_as_people_save_them(scalesim):
         (TABLE + "third,8,8,3,3,1,1,1,4:2\n", None, "line 4: the sparsity is 4:2"),
         (TABLE + "third,1e12,1e12,1,1,1e12,1,1\n", None, "line 4: "),
         ("Layer,M,K,N\na,1,2,3\n", None, "must be in the order M, N, K"),
+        (
+            TABLE.replace("Channels,Num Filter", "Num Filter,Channels"),
+            None,
+            "'Channels' is column 7",
+        ),
+        (TABLE + "third,#DIV/0!,8,3,3,1,1,1\n", None, "line 4: the input height is '#DIV/0!'"),
+        (TABLE + '"third,8,8,3,3,1,1,1\n', None, "line 4: a quotation mark is not closed"),
+        (TABLE.replace("first", 'a"').replace("second", 'b"'), None, "line 2: a quotation mark"),
         (TABLE, config(dataflow="rs"), "Dataflow"),
         (TABLE, config().replace("ArrayWidth", "Width"), "a.cfg: the key ArrayWidth is missing"),
         (TABLE, config() + "nonsense\n", "a.cfg: line 11"),
@@ -179,6 +191,15 @@ def test_configurations_as_people_save_them(scalesim):
 )
 def test_bad_input_is_refused_by_line_or_key(scalesim, table, cfg, message):
     assert message in scalesim(table, cfg, status=2)
+
+
+def test_a_header_of_gemms_allows_further_columns(scalesim):
+    table = "Layer,M,N,K,,Remarks,MACs,Bytes\na,10,4,16,,checked,640,264\n"
+    assert scalesim(table) == scalesim("a,10,4,16")
+
+
+def test_a_layer_may_be_called_sum(scalesim):
+    assert len(scalesim(TABLE + "sum,11,11,4,4,1028,24,1,\n")) == 3
 
 
 def test_a_table_of_convolutions_is_not_read_as_gemms(scalesim):
