@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <chrono>
 #include <cstdlib>
 #include <fstream>
@@ -63,6 +64,23 @@ std::vector<Variable> parseVariables(const std::vector<std::string>& arguments) 
   return variables;
 }
 
+/// A DRAM standard replaces the `dram` keys of the base hardware. Those that the command line sets
+/// must win, as in `smaug run`, so they become variables with one value.
+std::vector<Variable> keepingDramSettings(std::vector<Variable> variables,
+                                          const Arguments& settings) {
+  const auto varies = [&](const std::string& key) {
+    return std::ranges::any_of(variables, [&](const Variable& variable) {
+      return std::ranges::count(variable.keys, key) > 0;
+    });
+  };
+  if (!varies("dram.standard")) return variables;
+  for (auto setting = settings.rbegin(); setting != settings.rend(); ++setting) {
+    const auto [key, value] = splitAssignment(*setting, "--set", "KEY=VALUE");
+    if (key.starts_with("dram.") && !varies(key)) variables.push_back({{key}, {value}});
+  }
+  return variables;
+}
+
 SweepModel sweptModel(const std::string& name, const LoadOptions& base) {
   return {name, [=](const DimSizes& dims, const Options& options) {
             LoadOptions load = base;
@@ -107,13 +125,16 @@ int sweepCommand(const Arguments& arguments) {
   hardware.addTo(parser);
   planning.addTo(parser);
   if (!parser.parse(arguments)) return 0;
-  require(out != html || out.empty(), "--out and --html both name '{}'", out);
+  require(out.empty() || html.empty() ||
+              fs::weakly_canonical(fs::absolute(out)) != fs::weakly_canonical(fs::absolute(html)),
+          "--out and --html both name '{}'", out);
+  require(!fs::is_directory(html), "--html {}: found a folder, expected a file", html);
   require(html.empty() || fs::is_directory(fs::absolute(html).parent_path()),
           "--html {}: its folder does not exist", html);
 
   SweepSpec spec{.hardware = hardware.resolve(),
                  .options = planning.resolve(),
-                 .variables = parseVariables(vary),
+                 .variables = keepingDramSettings(parseVariables(vary), hardware.settings),
                  .samples = samples,
                  .seed = static_cast<uint64_t>(seed)};
   const Ranking ranking(pareto.empty() ? Cells() : splitList(pareto, ','), limits);

@@ -32,11 +32,12 @@ Ranking::Ranking(const std::vector<std::string>& goals, const std::vector<std::s
   }
   for (const std::string& limit : limits) {
     within(fmt::format("limit '{}'", limit), [&] {
-      const size_t sign = limit.find_first_of("<>="), equals = limit.find('=');
-      require(equals != std::string::npos && equals - sign <= 1,
-              "expected KEY<=NUMBER or KEY>=NUMBER");
-      const double bound = parseNumber(boost::trim_copy(limit.substr(equals + 1)));
+      const size_t sign = limit.find_first_of("<>=");
+      require(sign != std::string::npos, "expected KEY<=NUMBER or KEY>=NUMBER, in quotes");
       const bool isLeast = limit[sign] == '>';
+      const size_t last = limit[sign] != '=' && limit[sign + 1] == '=' ? sign + 1 : sign;
+      double bound = parseNumber(boost::trim_copy(limit.substr(last + 1)));
+      if (limit[last] != '=') bound = std::nextafter(bound, isLeast ? HUGE_VAL : -HUGE_VAL);
       limits_.push_back({figureOf(limit.substr(0, sign)), isLeast ? bound : -HUGE_VAL,
                          isLeast ? HUGE_VAL : bound});
     });

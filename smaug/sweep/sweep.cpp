@@ -45,8 +45,13 @@ int64_t parseDim(const std::string& text) {
 void checkKey(const std::string& key, const std::vector<std::string>& values,
               const Hardware& hardware) {
   if (!changesNetwork(key)) {
-    hardware.get(key);
-    return;
+    try {
+      hardware.get(key);
+      return;
+    } catch (const InputError& error) {
+      fail("{} A sweep also varies dim.NAME, precision, objective, strategy and fusion",
+           error.what());
+    }
   }
   Options options;
   within(key, [&] {

@@ -2,7 +2,6 @@
 
 #include <fstream>
 
-#include <boost/algorithm/string/replace.hpp>
 #include <boost/tokenizer.hpp>
 
 #include "core/files.h"
@@ -31,11 +30,34 @@ bool readCells(std::istream& in, Cells& cells) {
   // The tokenizer wants an escape character before a quote, and no cell has control characters.
   constexpr char kEscape = '\1';
   std::erase(line, kEscape);
-  boost::replace_all(line, "\"\"", std::string{kEscape, '"'});
+  bool quoted = false;
+  for (size_t at = line.find('"'); at != std::string::npos; at = line.find('"', at + 1)) {
+    if (quoted && line[at + 1] == '"')
+      line[at++] = kEscape;
+    else
+      quoted = !quoted;
+  }
   const boost::tokenizer<boost::escaped_list_separator<char>> fields(
       line, boost::escaped_list_separator<char>(kEscape, ',', '"'));
   cells.assign(fields.begin(), fields.end());
   return true;
+}
+
+bool isBlank(const Cells& row) {
+  return std::ranges::all_of(row, [](const std::string& cell) {
+    return cell.find_first_not_of(" \t") == std::string::npos;
+  });
+}
+
+/// False for figures that a spreadsheet has rewritten, and so perhaps rounded: "1,024", "8.41E-05".
+bool isAsWritten(const Cells& result) {
+  if (!result.back().empty()) return true;
+  return std::all_of(result.begin(), result.end() - 1, [](const std::string& cell) {
+    return !cell.empty() && std::ranges::all_of(cell, [](unsigned char letter) {
+      return std::isdigit(letter) || std::islower(letter) || letter == '.' || letter == '-' ||
+             letter == '+';
+    });
+  });
 }
 
 size_t hashOf(std::span<const std::string> cells) {
@@ -95,7 +117,7 @@ void SweepTable::adoptRows(std::ostream& out) {
 
   int64_t offset = std::ssize(csvLine(columns()));
   for (int64_t number = 2; readCells(in, row); ++number) {
-    if (row.empty()) continue;
+    if (isBlank(row)) continue;
     require(row.size() == header.size(), "line {} has {} cells, expected {}", number, row.size(),
             header.size());
     const Cells identity(row.begin(), row.begin() + identitySize_), result = resultOf(row);
@@ -104,6 +126,7 @@ void SweepTable::adoptRows(std::ostream& out) {
     require(found != designs.end() && found->first == hash,
             "line {} has a design that this sweep lacks, {}", number, joined(identity, ","));
     require(offsets_[found->second] == 0, "line {} repeats a design", number);
+    if (!isAsWritten(result)) continue;
     if (result.back().empty())
       within(fmt::format("line {}", number), [&] { ranking_.score(result); });
 

@@ -217,6 +217,40 @@ def test_a_table_saved_on_windows_still_resumes(sweep):
     assert resumed.rows == rows
 
 
+def test_the_page_may_not_replace_the_table(sweep):
+    rows = sweep("lenet5", *GRID).rows
+    page = f"{sweep.path.parent}/./{sweep.path.name}"
+    assert sweep("lenet5", *GRID, "--html", page, status=2).rows == rows
+    with pytest.raises(smaug.InputError, match="both name"):
+        smaug.sweep("lenet5", out=sweep.path, html=page, overwrite=True)
+
+
+def test_a_dram_setting_outlasts_a_varied_standard(sweep, smaug_command):
+    common = ["lenet5", "--set=dram.gbps=5"]
+    [row] = sweep(*common, "--vary=dram.standard=hbm2").rows
+    alone = smaug_command("run", *common, "--set=dram.standard=hbm2", "--json=-")
+    assert int(row["cycles"]) == json.loads(alone.stdout)["total"]["cycles"]
+
+
+def test_quoted_rows_are_kept_and_rounded_ones_computed_again(sweep):
+    rows = sweep("lenet5", *GRID).rows
+    rounded = rows[0] | {"seconds": f"{float(rows[0]['seconds']):.2E}"}
+    with sweep.path.open("w") as file:
+        writer = csv.DictWriter(file, rows[0], quoting=csv.QUOTE_ALL)
+        writer.writeheader()
+        writer.writerows([rounded, {}, *rows[1:]])
+    resumed = sweep("lenet5", *GRID)
+    assert "has 5 of the 6" in resumed.stderr
+    assert resumed.rows == rows
+
+
+@pytest.mark.parametrize(("sign", "within"), [("<", "0"), ("<=", "1"), (">", "0"), (">=", "1")])
+def test_a_limit_may_be_strict(sweep, sign, within):
+    [row] = sweep("lenet5", "--vary=cores=1").rows
+    [row] = sweep("lenet5", "--vary=cores=1", f"--limit=cycles {sign} {row['cycles']}").rows
+    assert row["within_limits"] == within
+
+
 @pytest.mark.parametrize(
     ("arguments", "named"),
     [
@@ -230,7 +264,8 @@ def test_a_table_saved_on_windows_still_resumes(sweep):
         (["--vary=dim.bach=1"], "batch"),
         (["--pareto=cycle"], "cycles"),
         (["--pareto=bound"], "not a number"),
-        (["--limit=area_mm2<4"], "KEY<=NUMBER"),
+        (["--limit=area_mm2"], "KEY<=NUMBER"),
+        (["--vary=batch=1,2"], "dim.NAME"),
         (["--samples=-1"], "samples"),
         (["--html=absent/front.html"], "absent"),
         (["--vary=array.rows=1:60000", "--vary=array.cols=1:60000"], "random sample"),

@@ -85,6 +85,8 @@ def sweep(
     )
     if html and not os.path.isdir(os.path.dirname(os.path.abspath(html))):
         raise _core.InputError(f"{html}: its folder does not exist")
+    if html and out and os.path.realpath(html) == os.path.realpath(out):
+        raise _core.InputError(f"out and html both name '{out}'")
     shown = sys.stderr.isatty() or "ipykernel" in sys.modules if progress is None else progress
 
     with tempfile.TemporaryDirectory(prefix="smaug-") as folder:
