@@ -42,6 +42,10 @@ void failUnknown(std::string_view kind, std::string_view name,
   require(!known.empty(), "unknown {} '{}'; there are none", kind, name);
   const auto nearest = std::ranges::min_element(
       known, {}, [&](const std::string& other) { return editDistance(name, other); });
+  const bool isAlike =
+      3 * editDistance(name, *nearest) <= 2 * std::max(name.size(), nearest->size());
+  require(isAlike || known.size() == 1 || known.size() > kMostListed,
+          "unknown {} '{}'; expected one of: {}", kind, name, fmt::join(known, ", "));
   require(known.size() == 1 || known.size() > kMostListed,
           "unknown {} '{}'; did you mean '{}'? Choose from: {}", kind, name, *nearest,
           fmt::join(known, ", "));

@@ -52,6 +52,24 @@ void writeStream(const fs::path& target, const fs::path& name,
   if (!out) failOn(name, "write");
 }
 
+/// Writes `target` through to the disk. Where the file system allows, it has no name until then, so
+/// that a killed process leaves nothing behind.
+void writeWhole(const fs::path& target, const fs::path& name,
+                const std::function<void(std::ostream&)>& write) {
+  const Descriptor unnamed{
+      open((target.parent_path() / ".").c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666)};
+  const std::string handle = fmt::format("/proc/self/fd/{}", unnamed.number);
+  const bool isUnnamed = unnamed.number >= 0 && access(handle.c_str(), W_OK) == 0;
+  const fs::path written = isUnnamed ? fs::path(handle) : target;
+  writeStream(written, name, write);
+  const Descriptor file{open(written.c_str(), O_RDONLY | O_CLOEXEC)};
+  if (fdatasync(file.number) != 0) failOn(name, "write");
+  if (!isUnnamed) return;
+  unlink(target.c_str());
+  if (linkat(AT_FDCWD, handle.c_str(), AT_FDCWD, target.c_str(), AT_SYMLINK_FOLLOW) != 0)
+    failOn(name, "write");
+}
+
 }  // namespace
 
 FileBytes readFile(const fs::path& path) {
@@ -91,9 +109,7 @@ void writeFile(const fs::path& path, const std::function<void(std::ostream&)>& w
   const fs::path target = fs::exists(old) ? fs::canonical(path) : path;
   const fs::path partial = target.parent_path() / fmt::format(".smaug-{}.partial", gettid());
   try {
-    writeStream(partial, path, write);
-    const Descriptor file{open(partial.c_str(), O_RDONLY | O_CLOEXEC)};
-    if (fdatasync(file.number) != 0) failOn(path, "write");
+    writeWhole(partial, path, write);
     if (fs::exists(old)) fs::permissions(partial, old.permissions(), error);
     fs::rename(partial, target, error);
     if (error) failOn(path, "write", error.value());

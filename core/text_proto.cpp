@@ -1,5 +1,8 @@
 #include "core/text_proto.h"
 
+#include <algorithm>
+
+#include <boost/algorithm/string/replace.hpp>
 #include <google/protobuf/io/tokenizer.h>
 #include <google/protobuf/text_format.h>
 
@@ -40,6 +43,12 @@ void refuseUnknownKey(const std::string& message) {
 }  // namespace
 
 void parseTextProto(const std::string& text, const std::string& origin, pb::Message& message) {
+  // Protobuf ends a comment only at a line feed, so one comment would hide the rest of the file.
+  if (text.find('\r') != std::string::npos) {
+    std::string lines = boost::replace_all_copy(text, "\r\n", "\n");
+    std::ranges::replace(lines, '\r', '\n');
+    return parseTextProto(lines, origin, message);
+  }
   FirstError error;
   pb::TextFormat::Parser parser;
   parser.RecordErrorsTo(&error);

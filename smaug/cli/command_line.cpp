@@ -82,6 +82,8 @@ int dispatch(const Arguments& arguments) {
   if (first.starts_with('-') || first.find_first_of("./") != std::string::npos ||
       std::filesystem::exists(first))
     return cli::originalCommand(arguments);
+  require(std::ranges::count(builtInNetworkNames(), first) == 0,
+          "'{0}' is a network, not a command; try `smaug run {0}`", first);
   failUnknown("command", first, names);
 }
 

@@ -23,6 +23,8 @@ int convertCommand(const Arguments& arguments) {
   if (!parser.parse(arguments)) return 0;
   if (!third.empty()) loading.params = std::exchange(prefix, third);
   require(!prefix.empty(), "the prefix is empty");
+  require(!prefix.ends_with('/'), "'{0}' is a folder; expected a prefix such as '{0}model'",
+          prefix);
   require(!std::filesystem::is_regular_file(prefix) || !prefix.ends_with(".pb"),
           "'{}' looks like a parameter file; expected a PREFIX after it", prefix);
 

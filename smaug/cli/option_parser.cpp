@@ -4,6 +4,7 @@
 #include <deque>
 #include <iostream>
 
+#include <boost/algorithm/string/trim.hpp>
 #include <boost/program_options.hpp>
 
 #include "core/error.h"
@@ -123,7 +124,7 @@ std::pair<std::string, std::string> splitAssignment(const std::string& text,
                                                     std::string_view form) {
   const size_t sign = text.find('=');
   require(sign != std::string::npos && sign > 0, "{}: found '{}', expected {}", option, text, form);
-  return {text.substr(0, sign), text.substr(sign + 1)};
+  return {boost::trim_copy(text.substr(0, sign)), boost::trim_copy(text.substr(sign + 1))};
 }
 
 }  // namespace smaug::cli

@@ -60,7 +60,7 @@ struct OriginalOptions {
       failUnknown("--sample-level", sampleLevel, levels);
     require(!output.takesStandardOutput() || (lastOutput != "stdout" && debugLevel < 0),
             "standard output is taken by a result file, so nothing else can be printed");
-    output.check();
+    output.check({topology, loading.params, hardware.presetOrFile});
   }
 
   void explainIgnored() const {

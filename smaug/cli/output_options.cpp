@@ -21,6 +21,22 @@ void writeIfAsked(const std::string& path, const std::function<void(std::ostream
   if (!path.empty()) writeFile(path, write);
 }
 
+/// Utilization is against the peak for the layer's own types, so it does not show this.
+void noteSlowTypes(const Schedule& schedule) {
+  constexpr double kNotableSlowdown = 4;
+  const std::vector<Nest>& nests = schedule.workload->nests;
+  const auto largest = std::ranges::max_element(nests, {}, &Nest::macs);
+  if (largest == nests.end() || largest->matrixWork.empty()) return;
+  const MatrixWork& work = largest->matrixWork.front();
+  const double slowdown = schedule.machine.peakMacsPerCycle(DType::Int8, DType::Int8) /
+                          schedule.machine.peakMacsPerCycle(work.inputType, work.weightType);
+  if (slowdown >= kNotableSlowdown)
+    note(
+        fmt::format("{} multiplies {} at 1/{:.0f} of its int8 rate; --precision int8 times the "
+                    "network as if it were quantised",
+                    schedule.machine.hardware.name(), nameOf(work.inputType), slowdown));
+}
+
 }  // namespace
 
 void OutputOptions::addTo(OptionParser& parser) {
@@ -53,7 +69,7 @@ std::vector<std::pair<std::string_view, std::string>> OutputOptions::files() con
   return files;
 }
 
-void OutputOptions::check() const {
+void OutputOptions::check(const std::vector<std::string>& read) const {
   namespace fs = std::filesystem;
   require(traceLayers.empty() || !trace.empty(), "--trace-layer needs --trace FILE");
   require(!(suggest && noSuggest), "--suggest and --no-suggest contradict each other");
@@ -66,6 +82,10 @@ void OutputOptions::check() const {
     if (file == kStandardOutput) continue;
     require(!fs::is_directory(path), "{} {}: found a folder, expected a file", option, file);
     require(fs::is_directory(path.parent_path()), "{} {}: its folder does not exist", option, file);
+    std::error_code absent;
+    for (const std::string& source : read)
+      require(!fs::is_regular_file(path) || !fs::equivalent(path, source, absent),
+              "{} {}: it would replace a file that the run reads", option, file);
   }
 }
 
@@ -96,6 +116,7 @@ void OutputOptions::write(const Simulator& simulator) const {
   writeGraph(simulator.graph());
   if (!takesStandardOutput()) std::cout << formatTable(report, {allLayers, wantsColour(stdout)});
   if (suggest) remarks() << '\n' << formatSuggestions(*suggestions);
+  noteSlowTypes(simulator.schedule());
 }
 
 std::ostream& OutputOptions::remarks() const {

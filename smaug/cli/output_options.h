@@ -12,8 +12,9 @@ struct OutputOptions {
   std::vector<std::string> traceLayers;
 
   void addTo(OptionParser& parser);
-  /// Refuses, before any work is done, a missing folder and two outputs to one place.
-  void check() const;
+  /// Refuses, before any work is done, a missing folder, two outputs to one place, and an output
+  /// that would replace one of the files `read`.
+  void check(const std::vector<std::string>& read) const;
   /// Whether any of these needs the scratchpad backend.
   bool needsTiming() const;
   /// Then it carries nothing else.

@@ -49,7 +49,8 @@ struct RunOptions {
             "reference");
     require(outputFolder.empty() || !std::filesystem::is_regular_file(outputFolder),
             "--outputs {}: found a file, expected a folder", outputFolder);
-    output.check();
+    require(outputFolder != "-", "--outputs: found '-', expected a folder");
+    output.check({model, loading.params, hardware.presetOrFile});
   }
 };
 

@@ -5,10 +5,12 @@ import os
 import pty
 import resource
 import subprocess
+import time
+from pathlib import Path
 
 import numpy as np
 import pytest
-from conftest import BUILD
+from conftest import BUILD, ROOT
 from onnx import TensorProto, helper
 from small_models import save_chain, save_model
 
@@ -115,6 +117,20 @@ def test_printed_hardware_reads_back(smaug_command, tmp_path):
         assert keys == smaug_command("hw", name, "--keys").stdout
 
 
+@pytest.mark.parametrize(
+    ("size", "dataflow"), [("512 KiB", "OS"), ('"512 kb"', '"os"'), ("0.5MiB # half\n", "'Os'")]
+)
+def test_a_hardware_file_spells_values_as_settings_do(smaug_command, tmp_path, size, dataflow):
+    (tmp_path / "hw.pbtxt").write_text(
+        f'scratchpads {{ name: "a" size: {size} inputs: true weights: true outputs: true }}\n'
+        f"array {{ dataflow: {dataflow} rows: 4 }} dram {{standard:DDR4}}"
+    )
+    lines = smaug_command("hw", tmp_path / "hw.pbtxt", "--keys").stdout.splitlines()
+    keys = dict(line.partition(" ")[::2] for line in lines)
+    wanted = ["scratchpads.a.size", "array.dataflow", "array.rows", "dram.standard"]
+    assert [keys[key].strip() for key in wanted] == ["524288", "os", "4", "ddr4"]
+
+
 @pytest.fixture(scope="module")
 def bad_files(tmp_path_factory):
     folder = tmp_path_factory.mktemp("bad")
@@ -172,6 +188,12 @@ def bad_files(tmp_path_factory):
         ("run good.onnx --json absent/r.json", ["absent/r.json"]),
         ("run good.onnx --trace t.json --trace-layer c", ["--trace-layer", "'c'"]),
         ("explain good.onnx --layer c", ["layer", "'c'"]),
+        ("run good.onnx --csv ./good.onnx", ["--csv", "would replace"]),
+        ("run good.onnx --hw typo.pbtxt --save-plan typo.pbtxt", ["--save-plan", "would replace"]),
+        ("run good.onnx --outputs -", ["--outputs", "folder"]),
+        ("convert good.onnx ./", ["'./model'"]),
+        ("lenet5", ["smaug run lenet5"]),
+        ("simulate lenet5", ["'simulate'; expected one of: run, "]),
         ("run resnet5", ["resnet5", "resnet50"]),
         ("run", ["MODEL"]),
         ("rnu lenet5", ["rnu", "run"]),
@@ -211,6 +233,47 @@ def test_failed_run_touches_no_file(smaug_command, tmp_path):
     options = [word for pair in files.items() for word in pair]
     smaug_command("run", "lenet5", "--set", "scratchpads.main.size=1", *options, status=2)
     assert {file.read_text() for file in tmp_path.iterdir()} == {"earlier"}
+
+
+def test_a_killed_run_leaves_no_partial_file(tmp_path):
+    earlier = tmp_path / "dram.trace"
+    earlier.write_text("earlier")
+    command = [BUILD / "bin" / "smaug", "run", "vgg16", "--dram-trace", earlier]
+    with subprocess.Popen(command) as process:
+        files = Path(f"/proc/{process.pid}/fd")
+        while not any(os.path.realpath(file).startswith(str(tmp_path)) for file in files.iterdir()):
+            assert process.poll() is None
+            time.sleep(0.005)
+        process.kill()
+    assert [(file, file.read_text()) for file in tmp_path.iterdir()] == [(earlier, "earlier")]
+
+
+@pytest.mark.parametrize("ending", ["\r", "\r\n"])
+def test_text_files_may_have_any_line_ending(smaug_command, tmp_path, ending):
+    texts = {
+        "model": (ROOT / "experiments/topologies/tiny.pbtxt").read_text(),
+        "hw": smaug_command("hw", "smv").stdout,
+        "plan": '# Mine\nnest { name: "conv" axis { name: "h" tile: 1 } }\n',
+    }
+
+    def report(newline):
+        for name, text in texts.items():
+            (tmp_path / name).write_text(text, newline=newline)
+        arguments = "run model --hw hw --plan plan --json -"
+        return smaug_command(*arguments.split(), cwd=tmp_path).stdout
+
+    assert report(ending) == report("\n")
+
+
+def test_a_setting_may_have_spaces(smaug_command):
+    done = smaug_command("run", "lenet5", "--set", "array.rows = 16", "--json", "-")
+    assert json.loads(done.stdout)["hardware"]["array"]["rows"] == 16
+
+
+def test_floats_on_an_integer_design_get_a_note(smaug_command):
+    run = ["run", "lenet5", "--hw", "gemmini"]
+    assert "fp32 at 1/16 of its int8 rate" in smaug_command(*run).stderr
+    assert smaug_command(*run, "--precision", "int8").stderr == ""
 
 
 def test_full_standard_output_is_an_error():

@@ -114,6 +114,7 @@ def test_views_of_a_run_are_the_command_s(smaug_command, tmp_path):
         ).stdout
     layer = sim.report.layers[0]["name"]
     assert sim.explain(layer) == smaug_command("explain", "lenet5", "--layer", layer).stdout
+    assert sim.explain() == smaug_command("explain", "lenet5").stdout
     best = sim.suggest()[0]
     changed = smaug.Simulator("lenet5", smaug.Hardware("edge", {best.key: best.new})).report.total
     assert changed["seconds"] == pytest.approx(best.seconds * sim.report.total["seconds"])

@@ -6,6 +6,7 @@
 
 #include <boost/algorithm/string/case_conv.hpp>
 #include <boost/algorithm/string/classification.hpp>
+#include <boost/algorithm/string/predicate.hpp>
 #include <boost/algorithm/string/trim.hpp>
 #include <google/protobuf/reflection.h>
 
@@ -185,16 +186,35 @@ void createMessages(pb::Message& message) {
   }
 }
 
-/// Turns `size: 64KiB` and `size: "64KiB"` into `size: 65536`, which protobuf can read.
-std::string expandSizes(std::string text) {
-  constexpr std::string_view kKey = "size:";
-  for (size_t at = text.find(kKey); at != std::string::npos; at = text.find(kKey, at + 1)) {
-    const size_t begin = text.find_first_not_of(" \t", at + kKey.size());
-    if (begin == std::string::npos) break;
-    const size_t length = text.find_first_of(" \t\r\n#,;}>", begin) - begin;
-    const std::string word = text.substr(begin, length);
-    const auto bytes = parseSize(boost::trim_copy_if(word, boost::is_any_of("\"'")));
-    if (bytes) text.replace(begin, length, fmt::format("{}", *bytes));
+/// Where the value that follows `at` ends: a quoted text, or a bare word.
+size_t endOfValue(const std::string& text, size_t at) {
+  at = std::min(text.find_first_not_of(" \t", at), text.size());
+  const bool isQuoted = text[at] == '"' || text[at] == '\'';
+  const size_t end =
+      isQuoted ? text.find(text[at], at + 1) : text.find_first_of(" \t\r\n#,;}>", at);
+  return end == std::string::npos ? text.size() : end + isQuoted;
+}
+
+/// Lets a file spell values as --set may, which protobuf cannot read: `size: 64KiB`,
+/// `size: "64 KiB"`, `standard: DDR4`, `dataflow: "ws"`.
+std::string respelt(std::string text) {
+  for (const std::string_view key :
+       {"size:", "dataflow:", "standard:", "overlap:", "access:", "starts_with:"}) {
+    for (size_t at = text.find(key); at != std::string::npos; at = text.find(key, at + 1)) {
+      const size_t begin = at + key.size(), end = endOfValue(text, begin);
+      // A size may have a space before its unit.
+      for (const size_t stop : {endOfValue(text, end), end}) {
+        std::string word = normalised(std::string_view(text).substr(begin, stop - begin));
+        if (word.size() > 1 && word.front() == word.back())
+          boost::trim_if(word, boost::is_any_of("\"'"));
+        const std::optional<double> bytes = key == "size:" ? parseSize(word) : std::nullopt;
+        const bool isName = key != "size:" && !word.empty() &&
+                            boost::all(word, boost::is_alnum() || boost::is_any_of("_"));
+        if (!bytes && !isName) continue;
+        text.replace(begin, stop - begin, bytes ? fmt::format(" {}", *bytes) : ' ' + word);
+        break;
+      }
+    }
   }
   return text;
 }
@@ -203,7 +223,7 @@ std::string expandSizes(std::string text) {
 
 proto::Hardware parse(const std::string& text, const std::string& origin) {
   proto::Hardware hardware;
-  parseTextProto(expandSizes(text), origin, hardware);
+  parseTextProto(respelt(text), origin, hardware);
   return hardware;
 }
 

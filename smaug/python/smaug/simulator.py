@@ -112,8 +112,11 @@ class Simulator:
             if self._native is not None:
                 self._native.reset()
 
-    def explain(self, layer: str) -> str:
-        """A layer's loops, tiles, halos and buffers, and what limits it."""
+    def explain(self, layer: str | None = None) -> str:
+        """A layer's loops, tiles and buffers, and what limits it. Default: the costliest."""
+        if layer is None:
+            costliest = max(self.report.layers, key=lambda each: each["cycles"], default={})
+            layer = costliest.get("name", "")
         with self._lock:
             return self._timed().explain(layer)
 
