@@ -49,7 +49,7 @@ class CallIssuer {
   }
 
   /// `all` has the core's whole range of each axis.
-  void call(const Box& tile, const Box& all, bool first, bool finishes, int64_t spill) {
+  void call(const Box& tile, const Box& all, bool first, bool finishes) {
     for (Buffer& buffer : buffers_) {
       if (!buffer.isStale || (buffer.finishOnly && !finishes)) continue;
       buffer.isStale = false;
@@ -58,7 +58,6 @@ class CallIssuer {
         continue;
       }
       nextSite(buffer.operand, tile);
-      command_.spill = spill;
       if (buffer.role == Role::Accumulator && !first) carry(CommandKind::Load, buffer.operand);
     }
     const int output = static_cast<int>(sites_.size()) - 1;

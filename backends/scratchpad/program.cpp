@@ -90,7 +90,7 @@ void expandChain(const Step& step, CommandSink& sink) {
       }
       Box tile = nest.box();
       tile[own.axis] = own.now;
-      issuer.call(tile, tile, true, true, 0);
+      issuer.call(tile, tile, true, true);
       issuer.moved(0);
     }
   }

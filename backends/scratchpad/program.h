@@ -49,8 +49,6 @@ struct Command {
   Site from;
   /// A call that starts, or ends, the reduction of its tile.
   bool first = true, finishes = true;
-  /// Numbers the tile whose partial sums are spilled or reloaded, within its core.
-  int64_t spill = 0;
 };
 
 /// Where commands go as they are made.

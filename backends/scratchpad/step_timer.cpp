@@ -82,7 +82,6 @@ void StepTimer::begin(const Step& step) {
   cores_.resize(std::max<size_t>(cores_.size(), coresInStep_));
   for (Core& core : std::span(cores_).first(coresInStep_)) {
     core.busyInStep = 0;
-    core.spilled.clear();
     core.slots.assign(slotAddresses_.size(), {});
     for (size_t slot = 0; slot < core.slots.size(); ++slot)
       for (const Use& use : core.uses)
@@ -198,9 +197,10 @@ void StepTimer::transfer(const Command& command, NestState& nest, Core& core) {
     return core.slots[nest.slots[id] + command.sites[id].buffer];
   };
   const auto& [pattern, cost, scratchpad] = priceOf(command, nest);
-  if (!operand.view && command.spill >= std::ssize(core.spilled))
-    core.spilled.resize(command.spill + 1);
-  Cycles& inDram = operand.view ? stored_[operand.view.buffer] : core.spilled[command.spill];
+  // Sums are reloaded into a buffer that was stored no earlier than they were, so they need no
+  // wait of their own.
+  Cycles spilled = 0;
+  Cycles& inDram = operand.view ? stored_[operand.view.buffer] : spilled;
   Slot& slot = slotOf(command.operand);
   Slot* indices = operand.indirection ? &slotOf(operand.indirection->indices) : nullptr;
   Cycles& queue = pattern.isWrite ? core.stores : core.loads;

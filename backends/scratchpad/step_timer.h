@@ -39,8 +39,6 @@ class StepTimer : private CommandSink {
     Cycles issued = -1;
     std::vector<Slot> slots;
     std::vector<Use> uses;
-    /// When the partial sums of each tile reached DRAM.
-    std::vector<Cycles> spilled;
   };
   /// The price of commands of one size, and how many there were.
   template <class Price>

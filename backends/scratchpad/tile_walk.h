@@ -22,24 +22,19 @@ class TileWalk {
     for (CallIssuer::Buffer& buffer : issuer_.buffers())
       if (!step.nests[0].placements[buffer.operand].loadsWhole)
         buffer.refill = loops_.refillOf(buffer.operand);
-    for (int id = 0; id < std::ssize(nest_.operands); ++id)
-      spills_ |= nest_.operands[id].role == Role::Accumulator && loops_.passesOver(id) > 1;
   }
 
   /// Issues the next call. Returns false if it was the last.
   bool next() {
     bool first = true, finishes = true;
-    int64_t outputTile = 0;
     for (int level = 0; level < loops_.depth; ++level) {
       const int axis = loops_.moving[level];
       if (contains(reductions_, axis)) {
         first &= trip_[axis] == 0;
         finishes &= trip_[axis] == trips_[axis] - 1;
-      } else {
-        outputTile = outputTile * trips_[axis] + position(axis);
       }
     }
-    issuer_.call(tile_, all_, first, finishes, outputTile);
+    issuer_.call(tile_, all_, first, finishes);
     for (int level = loops_.depth - 1; level >= 0; --level) {
       const int axis = loops_.moving[level];
       if (++trip_[axis] == trips_[axis]) trip_[axis] = 0;
@@ -62,7 +57,7 @@ class TileWalk {
 
   /// The trips of that loop from this one on that are just like the one before.
   int64_t regularTrips() const {
-    if (spills_ || trip() < 2 || !isInterior(trip() - 1)) return 0;
+    if (trip() < 2 || !isInterior(trip() - 1)) return 0;
     // Interior tiles are consecutive, so the end of their run can be found by halving.
     int64_t low = trip(), high = trips_[movedAxis] - 1;
     if (isInterior(high - 1)) low = high;
@@ -113,7 +108,6 @@ class TileWalk {
   AxisSet reductions_;
   Box tile_, all_;
   Extents trip_{}, trips_{};
-  bool spills_ = false;
 };
 
 }  // namespace smaug

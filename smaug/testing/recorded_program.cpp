@@ -49,9 +49,13 @@ void RecordedProgram::touchSite(int operand, const Site& site, bool writes) {
 void RecordedProgram::touchDram(int operand, bool writes) {
   const Command& command = commands.back();
   const View& view = schedule_.workload->nests[command.nest].operands[operand].view;
-  if (!view) return touch(dram_[{command.nest, command.core, operand, command.spill}], writes);
+  if (!view) {
+    std::vector<int64_t> tile{command.nest, operand};
+    for (int dim = 0; dim < view.rank(); ++dim) tile.push_back(command.box[dim].begin);
+    return touch(dram_[tile], writes);
+  }
   // The stores to a tensor write different elements, so they need not wait for each other.
-  touch(dram_[{-1, view.buffer}], writes, writes);
+  touch(dram_[{view.buffer}], writes, writes);
 }
 
 void RecordedProgram::operator()(const Command& given) {

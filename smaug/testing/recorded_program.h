@@ -34,8 +34,8 @@ class RecordedProgram : private CommandSink {
   std::deque<std::vector<Site>> sites_;
   /// By core and scratchpad.
   std::map<std::pair<int, int>, std::vector<History>> words_;
-  /// By buffer, or by nest, core, operand and tile of spilled sums.
-  std::map<std::array<int64_t, 4>, History> dram_;
+  /// By buffer, or by the nest, operand and first position of spilled sums.
+  std::map<std::vector<int64_t>, History> dram_;
 };
 
 }  // namespace smaug::testing
