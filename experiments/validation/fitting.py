@@ -1,6 +1,7 @@
 """Fits the presets' constants again, and scores each fit on rows that it has not seen."""
 
 import functools
+import itertools
 import math
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
@@ -80,15 +81,18 @@ FITS = {
 
 
 def descend(size: int, loss: Callable[[Position], float]) -> Position:
-    """Pattern search: moves one constant at a time for as long as that helps."""
+    """Pattern search: moves one constant, or failing that two, for as long as that helps."""
+    directions = list(itertools.product((-1, 0, 1), repeat=size))
+    singles, pairs = ([d for d in directions if size - d.count(0) == n] for n in (1, 2))
+
+    def better(start: Position, step: int, ways: list[Position]) -> Position | None:
+        near = [tuple(x + step * dx for x, dx in zip(start, way, strict=True)) for way in ways]
+        found = min(near, key=loss, default=start)
+        return found if loss(found) < loss(start) - 1e-4 else None
+
     best = (0,) * size
     for step in STEPS:
-        while True:
-            moves = [(i, sign * step) for i in range(size) for sign in (1, -1)]
-            near = [(*best[:i], best[i] + move, *best[i + 1 :]) for i, move in moves]
-            found = min(near, key=loss)
-            if loss(found) > loss(best) - 1e-4:
-                break
+        while found := better(best, step, singles) or better(best, step, pairs):
             best = found
     return best
 

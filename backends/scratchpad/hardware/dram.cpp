@@ -9,22 +9,22 @@
 namespace smaug {
 namespace {
 
-/// Geometry and timings are those of the devices that DRAMsim3 describes; efficiencies and write
-/// recoveries are fitted to its results. Latencies are assumed. Energies are Accelergy's, and for
-/// DDR4 that of Jouppi et al.
+/// The geometry is that of the devices that DRAMsim3 describes. `efficiency`, `activate_ns`,
+/// `bank_cycle_ns` and `write_recovery_ns` are fitted to its results. Latencies are assumed.
+/// Energies are Accelergy's, and for DDR4 that of Jouppi et al.
 const char* standardText(proto::Dram::Standard standard) {
   switch (standard) {
     case proto::Dram::lpddr4:
       return R"(gbps: 12.8 channel_gbps: 12.8 clock_mhz: 1600 banks: 8 burst_bytes: 64
-          row_bytes: 4096 efficiency: 0.95 activate_ns: 6.6 bank_cycle_ns: 41 write_recovery_ns: 31
+          row_bytes: 4096 efficiency: 0.95 activate_ns: 6.8 bank_cycle_ns: 41 write_recovery_ns: 31
           latency_ns: 80 pj_per_bit: 8)";
     case proto::Dram::ddr4:
       return R"(gbps: 25.6 channel_gbps: 25.6 clock_mhz: 1600 banks: 32 burst_bytes: 64
-          row_bytes: 8192 efficiency: 0.93 activate_ns: 2.7 bank_cycle_ns: 49 write_recovery_ns: 9
+          row_bytes: 8192 efficiency: 0.93 activate_ns: 3.4 bank_cycle_ns: 49 write_recovery_ns: 9
           bank_groups: 4 same_group_slowdown: 2 latency_ns: 70 pj_per_bit: 20.3)";
     case proto::Dram::hbm2:
       return R"(gbps: 256 channel_gbps: 32 clock_mhz: 1000 banks: 16 burst_bytes: 64
-          row_bytes: 2048 efficiency: 0.92 activate_ns: 8.3 bank_cycle_ns: 52 write_recovery_ns: 8
+          row_bytes: 2048 efficiency: 0.91 activate_ns: 8.4 bank_cycle_ns: 51 write_recovery_ns: 5
           latency_ns: 100 pj_per_bit: 3.9)";
     default:
       return R"(gbps: 16 channel_gbps: 16 clock_mhz: 1000 banks: 1 burst_bytes: 1
