@@ -61,7 +61,7 @@ class Keys {
 };
 
 Config parseConfig(const Keys& keys, const std::string& stem) {
-  Config config{.runName = keys.text("run_name", stem),
+  Config config{.runName = keys.text("run_name", ""),
                 .rows = keys.count("ArrayHeight"),
                 .cols = keys.count("ArrayWidth"),
                 .dataflow = keys.choice("Dataflow", {"os", "ws", "is"}),

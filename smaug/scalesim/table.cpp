@@ -119,7 +119,9 @@ void checkHeader(const Cells& header, Form form) {
   for (size_t i = 0; i < titles.size(); ++i) {
     const auto found = std::ranges::find_if(
         header, [&](const std::string& cell) { return boost::iequals(cell, titles[i]); });
-    require(found == header.end() || found - header.begin() == i + 1,
+    // Some of SCALE-Sim's own tables call both sizes the width.
+    const bool isInPlace = i + 1 < header.size() && boost::iequals(header[i + 1], titles[i]);
+    require(found == header.end() || isInPlace,
             "'{}' is column {}, but after the name the sizes must be in the order {}", titles[i],
             found - header.begin() + 1, joined(titles, ", "));
   }

@@ -23,8 +23,8 @@ struct Row {
   bool isDepthwise() const { return form == Form::Convolution && name.find("DP") != name.npos; }
 };
 
-/// Reads a table as SCALE-Sim ships them or a spreadsheet saves them. Without `form`, the number of
-/// columns decides. Errors give the file and the line.
+/// Reads a table as SCALE-Sim ships them or a spreadsheet saves them. Without `form`, the header or
+/// the number of columns decides. Errors give the file and the line.
 std::vector<Row> readTable(const std::filesystem::path& path, std::optional<Form> form = {});
 
 }  // namespace smaug::scalesim

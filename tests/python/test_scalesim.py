@@ -141,6 +141,7 @@ SAVED_FORMS = {
     "comments": "# a, b, c, d, e\n" + TABLE.replace("2,\n", "2,#dw\n"),
     "wrapped cells": TABLE.replace("IFMAP Width", '"IFMAP\nWidth"').replace("first", '"a\nb"'),
     "total": TABLE + "Total,11,11,4,4,1028,24,3,\n",
+    "two widths": TABLE.replace("IFMAP Height", "IFMAP Width"),
     "latin-1": TABLE.replace("first", "f\xfcr").encode("latin-1"),
 }
 
