@@ -21,8 +21,12 @@ def useful_gbps(row: Row, settings: Settings) -> float:
             f"config is {row['config']} and mix is {row['mix']}, but they must be among "
             f"{', '.join(CONFIGURATIONS)} and {', '.join(SHARE_OF_READS)}"
         )
-    memory = {"gbps": row["peak_gbps"], "burst_bytes": whole(row, "burst_bytes"), "hashing": 0}
-    memory |= CONFIGURATIONS[row["config"]]
+    memory: Settings = {
+        "gbps": row["peak_gbps"],
+        "burst_bytes": whole(row, "burst_bytes"),
+        "hashing": "false",
+        **CONFIGURATIONS[row["config"]],
+    }
     hardware = {f"dram.{key}": value for key, value in memory.items()} | dict(settings)
     pattern = ["--run", whole(row, "run_bytes"), "--stride", whole(row, "stride_bytes")]
     lines = smaug("dram", *pattern, settings=hardware).splitlines()

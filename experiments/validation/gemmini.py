@@ -36,14 +36,16 @@ def plan(row: Row, depth: int) -> str:
 def build(row: Row) -> Settings:
     """The FPGA's build, and the state in which the test program timed the row."""
     side = whole(row, "array_dim_inferred") if row.get("array_dim_inferred") else 16
-    second_run: Settings = {"cache.starts_with": "everything", "host.launch_ns": 0}
+    # Only the library's convolutions search at length: its products grow their tiles in blocks.
+    searches = ran_first(row) and row["kind"] == "conv"
     return {
         "scratchpads.main.size": "4MiB",
         "scratchpads.accumulator.size": "4MiB",
         "array.rows": side,
         "array.cols": side,
         "vector.lanes": side,
-        **({"cache.starts_with": "nothing"} if ran_first(row) else second_run),
+        "cache.starts_with": "nothing" if ran_first(row) else "everything",
+        **({} if searches else {"host.launch_ns": 0}),
     }
 
 
