@@ -126,6 +126,7 @@ Plan planFromText(const std::string& text, const std::string& origin) {
   File file;
   parseTextProto(text, origin, file);
   return within(origin, [&] {
+    require(file.ByteSizeLong() > 0, "it is empty; expected a plan, as --save-plan writes");
     require(file.format() == kFormat, "found format {}, expected {}", file.format(), kFormat);
     requireUniqueNames(file.nest(), "nest");
     Plan plan{.fusion = chosen(file.has_fusion(), file.fusion())};

@@ -204,10 +204,11 @@ std::string explainNest(const Simulator& simulator, int index) {
   if (schedule.nests[index].onHost)
     return text + "  Runs on the host: the accelerator lacks one of its operations.\n";
   if (const std::optional<int> head = chainOf(schedule, index))
-    text +=
-        fmt::format("  Runs depth first in a chain of {} nests from {}, in stripes of height {}.\n",
-                    schedule.nests[*head].chain, printable(nests[*head].name),
-                    schedule.nests[*head].stripeRows);
+    text += fmt::format(
+        "  Runs depth first in a chain of {} nests from {}, in stripes of height {}.\n"
+        "  A stripe may end before a tile does, which adds kernel calls.\n",
+        schedule.nests[*head].chain, printable(nests[*head].name),
+        schedule.nests[*head].stripeRows);
   const NestView view = viewNest(schedule, simulator.timing(), index);
   return joined(
       {text + loopNest(view), operandTable(view),

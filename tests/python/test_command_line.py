@@ -150,6 +150,7 @@ def bad_files(tmp_path_factory):
     (folder / "keyless.npy").write_bytes(keyless)
     (folder / "typo.pbtxt").write_text("array {\n  rwos: 4\n}\n")
     (folder / "stray.txt").write_text('nest { name: "nowhere" }')
+    (folder / "empty.txt").write_text("")
     (folder / "fused.txt").write_text("fusion: true")
     return folder
 
@@ -180,6 +181,7 @@ def bad_files(tmp_path_factory):
         ("run good.onnx --backend reference --json -", ["--backend"]),
         ("run good.onnx --precision int8 --verify", ["--precision", "--verify"]),
         ("run good.onnx --plan stray.txt", ["nowhere"]),
+        ("run good.onnx --plan empty.txt", ["empty.txt", "is empty"]),
         ("run good.onnx --plan fused.txt --no-fusion", ["fusion"]),
         ("run good.onnx --threads=-1", ["--threads", "-1"]),
         ("run good.onnx --verfy", ["--verfy", "--verify"]),
