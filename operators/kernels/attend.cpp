@@ -10,8 +10,9 @@
 namespace smaug {
 namespace {
 
-/// Rows whose scores stay in a cache between the two products.
-constexpr int64_t kPieceRows = 192;
+/// Rows whose scores stay in a cache between the two products. It affects rounding, so it does not
+/// follow the number of threads.
+constexpr int64_t kPieceRows = 96;
 
 template <class T>
 constexpr T kHidden = -std::numeric_limits<T>::infinity();
@@ -122,7 +123,7 @@ void Attend::operator()(const Tile& tile) const {
   Windows rows = matrixRows(q.data, q.dtype, {q.dims[3], q.strides[3]}, {q.dims[4], q.strides[4]});
   rows.along[kWindowDims - 2] = {.size = q.dims[2], .stride = q.strides[2], .count = q.dims[2]};
   // Heads share the scratch for scores, so threads take rows.
-  const Pieces pieces(rows, std::min(kPieceRows, ceilDiv(rows.count(), availableThreads())));
+  const Pieces pieces(rows, kPieceRows);
   const auto attend = q.dtype == DType::Float64 ? attendRows<double> : attendRows<float>;
   const auto body = [&](int64_t begin, int64_t end) {
     for (int64_t piece = begin; piece < end; ++piece)

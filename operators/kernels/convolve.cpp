@@ -145,8 +145,9 @@ void convolve(const Windows& input, int64_t zeroPoint, const Filters& filters, c
   if (groups > 1 && filters.columns < kNarrowGroup)
     return convolveAcrossGroups(input, zeroPoint, filters, sums, isa);
 
-  const ProductTypes types{input.dtype, filters.dtype, sums.dtype, zeroPoint != 0,
-                           filters.zeroPoints != nullptr};
+  const ProductTypes types{
+      input.dtype,         filters.dtype, sums.dtype, zeroPoint != 0, filters.zeroPoints != nullptr,
+      filters.columns == 1};
   const Product product{zeroPoint, filters, sums,
                         vectorMultiplier(types, isa).value_or(generalMultiplier(sums.dtype))};
 
@@ -159,7 +160,9 @@ void convolve(const Windows& input, int64_t zeroPoint, const Filters& filters, c
   const bool shareColumns = panels >= threads && rows <= kPanelRows * threads &&
                             (panels % threads == 0 || rows < kFewRows);
   const int64_t width = ceilDiv(panels, shareColumns ? threads : 1) * kPanelColumns;
-  const int64_t rowParts = roundUp(ceilDiv(rows, kPanelRows), shareColumns ? 1 : threads);
+  // Results must not depend on the number of threads.
+  const bool shareRows = !shareColumns && !product.multiplier.roundsByShape;
+  const int64_t rowParts = roundUp(ceilDiv(rows, kPanelRows), shareRows ? threads : 1);
   const Cut columns{{0, filters.columns}, width};
   // Pieces hold whole lines of windows; the slack keeps that from adding a piece.
   const Pieces pieces(input, std::min<int64_t>(kPanelRows, ceilDiv(rows, rowParts) * 5 / 4));

@@ -43,11 +43,13 @@ struct Multiplier {
   /// It reads this many inputs at once, also past the end of a run.
   int granule = 1;
   void (*multiply)(const Panel&) = nullptr;
+  /// The order of a sum, and so its rounding, depends on how rows and runs are cut into panels.
+  bool roundsByShape = false;
 };
 
 struct ProductTypes {
   DType input, weight, sum;
-  bool hasInputZeroPoint = false, hasWeightZeroPoints = false;
+  bool hasInputZeroPoint = false, hasWeightZeroPoints = false, hasOneColumn = false;
 };
 
 /// Register-blocked vector code, if there is any for these types and instructions.

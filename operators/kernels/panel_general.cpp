@@ -47,7 +47,7 @@ void multiply(const Panel& panel) {
 }  // namespace
 
 Multiplier generalMultiplier(DType sumType) {
-  return {sumType, 1, visitLane(sumType, []<class T>() { return &multiply<T>; })};
+  return {sumType, 1, visitLane(sumType, []<class T>() { return &multiply<T>; }), isFloat(sumType)};
 }
 
 }  // namespace smaug

@@ -265,8 +265,8 @@ void dotRows(const Panel& panel, const float* weights, int64_t row) {
   }
 }
 
-void multiplyFloats(const Panel& panel) {
-  if (panel.columns > 1 || panel.runs.front().length < kLanes) return multiply<FloatRule>(panel);
+void multiplyColumn(const Panel& panel) {
+  if (panel.runs.front().length < kLanes) return multiply<FloatRule>(panel);
   float weights[kPanelDepth];
   for (float* next = weights; const Run& run : panel.runs) {
     widen(next, panel.weights + run.weight * bytesOf(panel.weightType), panel.weightType,
@@ -300,7 +300,9 @@ void multiplyWide(const Panel& panel) {
 }  // namespace
 
 std::optional<Multiplier> choose(const ProductTypes& types) {
-  if (types.sum == DType::Float32) return Multiplier{DType::Float32, 1, multiplyFloats};
+  if (types.sum == DType::Float32 && types.hasOneColumn)
+    return Multiplier{DType::Float32, 1, multiplyColumn, true};
+  if (types.sum == DType::Float32) return Multiplier{DType::Float32, 1, multiply<FloatRule>};
   if (bytesOf(types.weight) != 1) return {};
   if (types.sum == DType::Int64 && types.input == DType::Int16 && !types.hasInputZeroPoint)
     return Multiplier{DType::Int16, PairRule::kGranule, multiplyWide};

@@ -47,11 +47,15 @@ TEST(Convolve, AllInstructionSetsAndThreadCountsAgreeWithPlainLoops) {
     if (types.wZeros != Dims{0}) filters.zeroPoints = types.wZeros.data();
     if (types.wZeros.size() > 1) filters.zeroGroupStride = columns, filters.zeroColumnStride = 1;
     for (const Isa isa : isasOfHost()) {
-      const Tensor sums = dice.tensor({rows, width}, laneOf(types.result));
-      withThreads(dice.between(1, 2), [&] {
-        convolve(input, types.xZero, filters, {sums.data(), sums.dtype(), width}, isa);
-      });
-      const std::vector<double> found = sums.toDoubles();
+      const auto sumsWith = [&](int threads) {
+        const Tensor sums = dice.tensor({std::ssize(y)}, laneOf(types.result));
+        withThreads(threads, [&] {
+          convolve(input, types.xZero, filters, {sums.data(), sums.dtype(), width}, isa);
+        });
+        return sums.toDoubles();
+      };
+      const std::vector<double> found = sumsWith(1);
+      EXPECT_TRUE(found == sumsWith(2)) << "instructions " << static_cast<int>(isa);
       double worst = 0;
       for (size_t i = 0; i < y.size(); ++i)
         if (!(std::abs(found[i] - y[i]) <= worst)) worst = std::abs(found[i] - y[i]);
