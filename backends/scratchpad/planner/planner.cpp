@@ -49,7 +49,9 @@ class Planner {
         lifetimes_(lifetimesOf(workload, tiler_)),
         keeper_(workload, machine, ranking_, lifetimes_, fusion_),
         chainer_(workload, machine, ranking_, tiler_, lifetimes_),
-        paths_(workload.nests.size() + 1) {}
+        paths_(workload.nests.size() + 1) {
+    for (const Lifetime& lifetime : lifetimes_) trafficToCome_ += lifetime.traffic;
+  }
 
   std::vector<ScheduledNest> plan() {
     paths_[0].push_back({{0, 0, Residents(machine_)}});
@@ -80,7 +82,7 @@ class Planner {
     Decision last;
     const Path* previous = nullptr;
     Cost cost;
-    /// Its rank, if the tensors that it has on chip save all that they can.
+    /// Its rank with the traffic that is still to come, less what its tensors on chip can save.
     double promise = 0;
 
     Residents residents() const {
@@ -207,16 +209,17 @@ class Planner {
   void advanceTo(int end) {
     const NestCosts& costs = tiler_.costsOf(end - 1);
     for (int id = 0; id < costs.operands(); ++id)
-      if (const View& view = workload_.nests[end - 1].operands[id].view)
+      if (const View& view = workload_.nests[end - 1].operands[id].view) {
         lifetimes_[view.buffer].traffic -= static_cast<double>(costs.leastBytes(id));
+        trafficToCome_ -= static_cast<double>(costs.leastBytes(id));
+      }
 
     std::vector<Path>& paths = paths_[end];
     for (Path& path : paths) {
       double saved = 0;
       for (const Resident& resident : path.last.residents)
         saved += lifetimes_[resident.buffer].traffic;
-      path.promise = ranking_(path.cost) -
-                     (ranking_(path.cost + ranking_.ofMoving(saved)) - ranking_(path.cost));
+      path.promise = ranking_(path.cost + ranking_.ofMoving(trafficToCome_ - saved));
     }
     std::ranges::stable_sort(paths, {}, &Path::promise);
     std::vector<Path> kept;
@@ -240,6 +243,7 @@ class Planner {
   Tiler tiler_;
   /// Their traffic counts only the uses that are still to come.
   std::vector<Lifetime> lifetimes_;
+  double trafficToCome_ = 0;
   const Keeper keeper_;
   Chainer chainer_;
   /// By the nest that they end before.

@@ -61,6 +61,7 @@ class Search {
          cores = static_cast<int>(std::bit_floor(cores - 1U))) {
       for (Tiling base : splitsOf(problem_, cores)) {
         if (whyMalformed(problem_, base)) return {base};
+        // Cutting taps repeats loads, so it pays only where whole windows leave too little room.
         do explore(Space(problem_, costs_, ranking_, base));
         while (!isGoodEnough() && cutTaps(problem_, base));
       }
@@ -73,6 +74,19 @@ class Search {
           std::ranges::find(tilings, tiling) == tilings.end())
         tilings.push_back(std::move(tiling));
     return tilings;
+  }
+
+  /// Whether the best so far is the least traffic possible, or else near the ideal.
+  bool isGoodEnough() const {
+    constexpr double kNearIdeal = 2;
+    double bytes = 0;
+    for (int id = 0; id < costs_.operands(); ++id)
+      if (!contains(problem_.resident, id)) bytes += static_cast<double>(costs_.leastBytes(id));
+    if (exact_) return modelled_ <= bytes;
+    const auto compute = static_cast<double>(costs_.leastComputeCycles());
+    const double joules = ranking_.needsEnergy() ? costs_.workJoules() : 0;
+    return modelled_ <=
+           kNearIdeal * ranking_(ranking_.ofMoving(bytes) + ranking_.of(compute, 0, joules));
   }
 
  private:
@@ -102,19 +116,6 @@ class Search {
            modelled_ < work / std::bit_floor(unsigned(cores));
   }
 
-  /// Cutting taps repeats loads, so it pays only where whole windows leave too little room.
-  bool isGoodEnough() const {
-    constexpr double kNearIdeal = 2;
-    double bytes = 0;
-    for (int id = 0; id < costs_.operands(); ++id)
-      if (!contains(problem_.resident, id)) bytes += static_cast<double>(costs_.leastBytes(id));
-    if (exact_) return modelled_ <= bytes;
-    const auto compute = static_cast<double>(costs_.leastComputeCycles());
-    const double joules = ranking_.needsEnergy() ? costs_.workJoules() : 0;
-    return modelled_ <=
-           kNearIdeal * ranking_(ranking_.ofMoving(bytes) + ranking_.of(compute, 0, joules));
-  }
-
   const TilingProblem& problem_;
   const NestCosts costs_;
   const Ranking ranking_;
@@ -126,6 +127,18 @@ class Search {
 
 }  // namespace
 
-std::vector<Tiling> searchTilings(const TilingProblem& problem) { return Search(problem).run(); }
+std::vector<Tiling> searchTilings(const TilingProblem& problem) {
+  Search search(problem);
+  std::vector<Tiling> tilings = search.run();
+  // The fastest tiling is often among those that move just what must be moved, and is a good start
+  // where time counts beside energy.
+  if (problem.objective == Objective::Edp ||
+      (problem.objective == Objective::Traffic && search.isGoodEnough())) {
+    TilingProblem timed = problem;
+    timed.objective = Objective::Cycles;
+    for (Tiling& fast : Search(timed).run()) tilings.push_back(std::move(fast));
+  }
+  return tilings;
+}
 
 }  // namespace smaug
