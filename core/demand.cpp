@@ -17,7 +17,7 @@ double stepsOf(const Workload& workload) {
   return steps;
 }
 
-void requireMemoryFor(const Workload& workload, bool keepsValues) {
+void requireMemoryFor(const Workload& workload, bool keepsValues, int runs) {
   using Kind = Buffer::Kind;
   // The first and last nest that need each buffer, counting from the start of the prologue.
   const int64_t start = std::ssize(workload.prologue), end = start + std::ssize(workload.nests);
@@ -41,7 +41,7 @@ void requireMemoryFor(const Workload& workload, bool keepsValues) {
   }
   double live = 0, peak = 0;
   for (const double change : changes) peak = std::max(peak, live += change);
-  requireMemory(peak);
+  requireMemory(runs * peak);
 }
 
 void requireMemory(double bytes) {

@@ -10,8 +10,9 @@ namespace smaug {
 double stepsOf(const Workload& workload);
 
 /// Refuses a workload whose buffers do not fit in this machine's memory together. Unless a run
-/// `keepsValues`, it frees each intermediate tensor after its last use.
-void requireMemoryFor(const Workload& workload, bool keepsValues);
+/// `keepsValues`, it frees each intermediate tensor after its last use. `runs` hold their buffers
+/// at the same time.
+void requireMemoryFor(const Workload& workload, bool keepsValues, int runs = 1);
 
 /// Refuses more than this machine has.
 void requireMemory(double bytes);

@@ -4,6 +4,7 @@
 #include <mutex>
 
 #include "backends/scratchpad/executor.h"
+#include "core/demand.h"
 #include "core/parallel.h"
 #include "smaug/passes/passes.h"
 #include "smaug/passes/rewriter.h"
@@ -204,6 +205,9 @@ std::vector<Tensor> Simulator::execute(const std::vector<Tensor>& inputs,
   }
   if (data_->states.empty()) data_->states = initialStates(graph());
   const std::vector<Tensor> given = followedBy(checked, data_->states);
+
+  // The reference backend has weights and results of its own, beside the executor's.
+  if (mismatch != nullptr) requireMemoryFor(*schedule().workload, true, 2);
 
   RunResult result;
   withThreads(network().options().threads, [&] {

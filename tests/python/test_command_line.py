@@ -267,6 +267,18 @@ def test_text_files_may_have_any_line_ending(smaug_command, tmp_path, ending):
     assert report(ending) == report("\n")
 
 
+def test_verifying_needs_room_for_two_copies_of_the_weights(smaug_command):
+    def spare_the_machine():
+        resource.setrlimit(resource.RLIMIT_DATA, (2**30, 2**30))
+
+    memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGESIZE")
+    layer_bytes = 2 * (4 * 4096 * 4096 + 3 * 4096 * 11008)
+    layers = int(0.6 * memory / layer_bytes)
+    run = ["run", "llama", f"--dim=layers={layers}", "--dim=tokens=1", "--verify"]
+    done = smaug_command(*run, status=2, preexec_fn=spare_the_machine)
+    assert "computing values needs" in done.stderr
+
+
 def test_a_setting_may_have_spaces(smaug_command):
     done = smaug_command("run", "lenet5", "--set", "array.rows = 16", "--json", "-")
     assert json.loads(done.stdout)["hardware"]["array"]["rows"] == 16
