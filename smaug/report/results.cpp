@@ -124,7 +124,9 @@ std::string_view boundOf(const Figures& figures) {
       static_cast<Cycles>(std::max(figures.loadCycles, figures.storeCycles) / coresAtWork);
   const Cycles transfers = std::max({figures.transferCycles(), figures.busCycles, queueCycles});
   if (figures.hostCycles > std::max(figures.computeCycles, transfers)) return "host";
-  if (figures.computeCycles >= transfers) return "compute";
+  // In a chain, a layer's transfers also run during the other layers' cycles.
+  const bool neverWaits = ratio(figures.computeCycles, figures.cycles) >= 0.95;
+  if (figures.computeCycles >= transfers || neverWaits) return "compute";
   return figures.dramBytes() > kRefetchFactor * figures.lowerBoundBytes ? "scratchpad" : "dram";
 }
 

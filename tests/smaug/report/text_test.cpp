@@ -42,6 +42,7 @@ TEST(Results, TheLongestActivityBounds) {
   figures.cycles += 200;
   figures.hostCycles = 200;
   EXPECT_EQ(boundOf(figures), "host");
+  EXPECT_EQ(boundOf({.cycles = 100, .computeCycles = 96, .loadCycles = 300}), "compute");
 }
 
 }  // namespace
