@@ -2,6 +2,7 @@
 
 #include <numeric>
 
+#include "core/interrupt.h"
 #include "core/nest_limits.h"
 #include "core/operator.h"
 #include "core/passes.h"
@@ -143,6 +144,7 @@ void Lowering::emit(Nest nest) {
   SMAUG_CHECK(!nest.operands.empty() && nest.output().role == Role::Output);
   SMAUG_CHECK(nest.operands.size() <= kMaxOperands && nest.stages.size() <= kMaxStages);
   const Operand& output = nest.output();
+  pollInterrupt();
   if (output.view.size() == 0) return;
   for (int dim = 0; dim < output.view.rank(); ++dim)
     SMAUG_CHECK(output.view.dims[dim] == nest.axes.at(output.index[dim].axis).extent);
@@ -158,6 +160,8 @@ void Lowering::emit(Nest nest) {
   for (const Operand& operand : nest.operands)
     if (operand.isRead() && !isConstant(operand.view) && isConstant(output.view))
       workload_.buffers[output.view.buffer].kind = Buffer::Kind::Intermediate;
+  require(workload_.nests.size() < kMaxNodes,
+          "the network needs more than the limit of {} loop nests", kMaxNodes);
   nest.nodes = {node_};
   workload_.nests.push_back(std::move(nest));
 }

@@ -8,6 +8,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
+/// States get their memory when the model is read.
+constexpr int64_t kMaxStateElements = int64_t{1} << 28;
 constexpr double kMaxSettingSteps = 0x1p28;
 
 bool isUnder(const fs::path& file, const fs::path& folder) {
@@ -15,6 +17,10 @@ bool isUnder(const fs::path& file, const fs::path& folder) {
 }
 
 }  // namespace
+
+void requireNodeCount(int64_t count) {
+  require(count <= kMaxNodes, "the model has more than {} nodes", kMaxNodes);
+}
 
 void requireRoomForState(const Graph& graph, const TensorType& type) {
   int64_t elements = type.shape.size();

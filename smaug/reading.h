@@ -8,8 +8,8 @@
 
 namespace smaug {
 
-/// The most elements of all the states of a model, which get their memory when it is read.
-constexpr int64_t kMaxStateElements = int64_t{1} << 28;
+/// Refuses a file with too many nodes before any is built.
+void requireNodeCount(int64_t count);
 
 /// Refuses one more state of `type` if the states of `graph` would then pass their limit.
 void requireRoomForState(const Graph& graph, const TensorType& type);

@@ -6,6 +6,7 @@
 
 #include "core/interrupt.h"
 #include "smaug/onnx/translation.h"
+#include "smaug/reading.h"
 
 namespace smaug::onnx {
 namespace {
@@ -15,7 +16,7 @@ constexpr int64_t kOldestOpset = 7;
 constexpr int kMaxNesting = 64;
 
 void checkLimits(int64_t nodes, int depth) {
-  require(nodes <= kMaxNodes, "the model has more than {} nodes", kMaxNodes);
+  requireNodeCount(nodes);
   require(depth <= kMaxNesting, "functions and subgraphs are nested more than {} deep, or recurse",
           kMaxNesting);
 }

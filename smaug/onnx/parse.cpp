@@ -3,6 +3,7 @@
 #include "smaug/onnx/payloads.h"
 #include "smaug/onnx/schema.h"
 #include "smaug/onnx/tensors.h"
+#include "smaug/reading.h"
 
 namespace smaug::onnx {
 namespace {
@@ -102,6 +103,7 @@ class Parser {
   }
 
   void addNodes(GraphDef& target, const google::protobuf::RepeatedPtrField<NodeProto>& nodes) {
+    requireNodeCount(nodes.size());
     target.nodes.reserve(nodes.size());
     for (const NodeProto& proto : nodes) {
       NodeDef node{proto.name(),

@@ -6,6 +6,7 @@
 #include <boost/tokenizer.hpp>
 
 #include "core/error.h"
+#include "smaug/reading.h"
 #include "smaug/report/text.h"
 #include "smaug/scalesim/text.h"
 
@@ -156,6 +157,8 @@ std::string takeRecord(const std::vector<std::string>& lines, size_t& next, char
 }
 
 std::vector<Row> parseTable(const std::vector<std::string>& lines, std::optional<Form> form) {
+  requireNodeCount(
+      std::ranges::count_if(lines, [](const std::string& line) { return !line.empty(); }) - 1);
   const char separator = separatorOf(lines);
   std::vector<Row> rows;
   Cells header;

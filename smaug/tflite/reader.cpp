@@ -38,6 +38,7 @@ class Reader {
 
   Graph read() && {
     const fb::Subgraph& main = file_.subgraph();
+    requireNodeCount(countOf(main.operators()));
     refuseWhatIsLacking();
     addInputs();
     for (int64_t index = 0; index < countOf(main.operators()); ++index) addOperator(index);

@@ -18,6 +18,7 @@ void checkHeader(const proto::GraphProto& file) {
   require(file.format() <= kFormat, "has format {}; this version of smaug reads up to {}",
           file.format(), kFormat);
   require(!file.nodes().empty() || !file.outputs().empty(), "has no nodes; expected a topology");
+  requireNodeCount(file.nodes_size());
   if (file.has_backend() && file.backend() != "Reference" && file.backend() != "SMV")
     failUnknown("backend", file.backend(), {"Reference", "SMV"});
   // SMAUG writes these two last, so they show that no node was lost.

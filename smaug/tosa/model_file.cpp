@@ -3,6 +3,8 @@
 #include <cstring>
 #include <queue>
 
+#include "smaug/reading.h"
+
 namespace smaug::tosa {
 namespace {
 
@@ -122,6 +124,7 @@ std::string Operation::place() const {
 ModelFile::ModelFile(FileBytes bytes) : bytes_(std::move(bytes)) {
   const format::Block& block =
       mainOf(mainOf(verifiedModel(bytes_).regions(), "region").blocks(), "block");
+  requireNodeCount(std::ssize(entriesOf(block.operators())));
   for (const format::Tensor* tensor : entriesOf(block.tensors())) addTensor(*tensor);
   for (const format::Shape* shape : entriesOf(block.shapes())) {
     Operand& operand = declare(shape->name(), shape->data());

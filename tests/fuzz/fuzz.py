@@ -6,7 +6,8 @@
 
 The seeds are the repository's fixtures and the files that its Python tests write. The TOSA tests
 run in .venv-tosa, or with the interpreter that SMAUG_TOSA_PYTHON names. Corpora, logs and findings
-stay in build/fuzz/readers/READER/. To replay a finding:
+stay in build/fuzz/readers/READER/, as do the slow-* inputs that were interrupted after a second.
+To replay one:
 
     SMAUG_FUZZ_READER=READER build/fuzz/bin/smaug_fuzz FINDING
 """
@@ -142,7 +143,7 @@ def fuzz(reader: str, seconds: int) -> bool:
         f"-artifact_prefix={folder}/",
         folder / "corpus",
     ]
-    environment = os.environ | {"SMAUG_FUZZ_READER": reader}
+    environment = os.environ | {"SMAUG_FUZZ_READER": reader, "SMAUG_FUZZ_SLOW": str(folder)}
     with (folder / "log").open("w") as log:
         clean = subprocess.run(command, env=environment, stderr=log, check=False).returncode == 0
     runs = re.findall(r"executed_units: (\d+)", (folder / "log").read_text(errors="replace"))

@@ -2,12 +2,14 @@
 // A reader may refuse its input with an InputError; anything else is a finding. See fuzz.py.
 
 #include <cstdlib>
+#include <ctime>
 #include <fstream>
 #include <map>
 
 #include <unistd.h>
 
 #include "core/demand.h"
+#include "core/interrupt.h"
 #include "smaug/npy.h"
 #include "smaug/plan_file.h"
 #include "smaug/scalesim/run.h"
@@ -154,10 +156,20 @@ extern "C" const char* __asan_default_options() {
 }
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
+  const std::string_view bytes(reinterpret_cast<const char*>(data), size);
+  // A network may be as large as it likes, but work on it must stay open to interruption.
+  struct TooLong {};
+  const std::clock_t deadline = std::clock() + CLOCKS_PER_SEC;
+  const smaug::InterruptScope scope([deadline] {
+    if (std::clock() > deadline) throw TooLong{};
+  });
   try {
-    smaug::chosenTarget().use({reinterpret_cast<const char*>(data), size});
+    smaug::chosenTarget().use(bytes);
   } catch (const smaug::InputError&) {
     // A refusal is the right answer to most inputs.
+  } catch (const TooLong&) {
+    if (const char* folder = std::getenv("SMAUG_FUZZ_SLOW"))
+      std::ofstream(fmt::format("{}/slow-{}", folder, deadline)) << bytes;
   }
   return 0;
 }
