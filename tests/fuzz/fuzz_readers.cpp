@@ -114,6 +114,8 @@ void useTflite(std::string_view bytes) { useModel(asFile("model.tflite", bytes))
 void useTosa(std::string_view bytes) { useModel(asFile("model.tosa", bytes)); }
 void useNumpy(std::string_view bytes) { readNpy(asFile("tensor.npy", bytes)).toDoubles(); }
 
+struct TooLong {};
+
 struct Target {
   void (*use)(std::string_view);
   std::string (*mutate)(std::string, Random&);
@@ -152,22 +154,22 @@ extern "C" size_t LLVMFuzzerCustomMutator(uint8_t* data, size_t size, size_t cap
 /// Undefined behaviour is a finding. A failed allocation is the library's to report.
 extern "C" const char* __ubsan_default_options() { return "halt_on_error=1:print_stacktrace=1"; }
 extern "C" const char* __asan_default_options() {
-  return "allocator_may_return_null=1:max_allocation_size_mb=1024:quarantine_size_mb=32";
+  return "allocator_may_return_null=1:max_allocation_size_mb=1024:quarantine_size_mb=32:malloc_"
+         "context_size=2";
 }
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   const std::string_view bytes(reinterpret_cast<const char*>(data), size);
   // A network may be as large as it likes, but work on it must stay open to interruption.
-  struct TooLong {};
   const std::clock_t deadline = std::clock() + CLOCKS_PER_SEC;
   const smaug::InterruptScope scope([deadline] {
-    if (std::clock() > deadline) throw TooLong{};
+    if (std::clock() > deadline) throw smaug::TooLong{};
   });
   try {
     smaug::chosenTarget().use(bytes);
   } catch (const smaug::InputError&) {
     // A refusal is the right answer to most inputs.
-  } catch (const TooLong&) {
+  } catch (const smaug::TooLong&) {
     if (const char* folder = std::getenv("SMAUG_FUZZ_SLOW"))
       std::ofstream(fmt::format("{}/slow-{}", folder, deadline)) << bytes;
   }
