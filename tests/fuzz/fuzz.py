@@ -139,6 +139,7 @@ def fuzz(reader: str, seconds: int) -> bool:
         FUZZER,
         *limits,
         "-malloc_limit_mb=1000000",  # the sanitizer refuses large requests; used memory is watched
+        "-entropic=0",  # with so many branches, its bookkeeping takes most of the time
         "-print_final_stats=1",
         f"-artifact_prefix={folder}/",
         folder / "corpus",
