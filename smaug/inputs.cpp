@@ -58,6 +58,8 @@ std::vector<std::string> inputNames(const Graph& graph) {
   return names;
 }
 
+}  // namespace
+
 Tensor checkedInput(const Value& input, const Tensor& given) {
   const TensorType& type = input.type;
   require(bool(given), "input '{}': found no values, expected {}", input.name, toString(type));
@@ -78,16 +80,14 @@ Tensor checkedInput(const Value& input, const Tensor& given) {
   return dense;
 }
 
-}  // namespace
-
-std::vector<Tensor> givenInputs(const Graph& graph, const NamedTensors& given) {
-  const std::vector<std::string> names = inputNames(graph);
+std::vector<Tensor> matchInputs(const std::vector<std::string>& names, const NamedTensors& given) {
   require(given.size() <= names.size(), "found {} inputs, but the model takes {}", given.size(),
           names.size());
   std::vector<Tensor> inputs(names.size());
   const auto bind = [&](size_t position, const Tensor& tensor) {
     require(!inputs[position], "input '{}' is given twice", names[position]);
-    inputs[position] = checkedInput(graph.value(graph.inputs()[position]), tensor);
+    require(bool(tensor), "input '{}': found no values", names[position]);
+    inputs[position] = tensor;
   };
   for (const auto& [name, tensor] : given) {
     if (name.empty()) continue;
@@ -101,6 +101,13 @@ std::vector<Tensor> givenInputs(const Graph& graph, const NamedTensors& given) {
     while (inputs[next]) ++next;
     bind(next, tensor);
   }
+  return inputs;
+}
+
+std::vector<Tensor> givenInputs(const Graph& graph, const NamedTensors& given) {
+  std::vector<Tensor> inputs = matchInputs(inputNames(graph), given);
+  for (size_t i = 0; i < inputs.size(); ++i)
+    if (inputs[i]) inputs[i] = checkedInput(graph.value(graph.inputs()[i]), inputs[i]);
   return inputs;
 }
 

@@ -1,7 +1,8 @@
 #include "smaug/model.h"
 
 #include <algorithm>
-#include <cctype>
+
+#include <boost/algorithm/string/case_conv.hpp>
 
 #include "smaug/networks/networks.h"
 #include "smaug/onnx/reader.h"
@@ -15,14 +16,9 @@ namespace {
 
 using Reader = Graph (*)(const std::filesystem::path&, const LoadOptions&);
 
-std::string lowercase(std::string text) {
-  for (char& letter : text) letter = static_cast<char>(std::tolower(static_cast<uint8_t>(letter)));
-  return text;
-}
-
 /// A file with any other ending is a topology.
 Reader readerFor(const std::filesystem::path& path) {
-  const std::string ending = lowercase(path.extension().string());
+  const std::string ending = boost::to_lower_copy(path.extension().string());
   if (ending == ".onnx") return readOnnx;
   if (ending == ".tflite") return readTflite;
   if (ending == ".tosa") return readTosa;
@@ -40,7 +36,7 @@ bool isNetworkName(const std::string& text) {
 /// "ResNet-50" and "mobilenet_v2" are taken too.
 std::string networkName(std::string text) {
   std::erase_if(text, [](char letter) { return letter == '-' || letter == '_'; });
-  return lowercase(std::move(text));
+  return boost::to_lower_copy(text);
 }
 
 }  // namespace

@@ -39,6 +39,22 @@ Tensor settingOf(const Graph& graph, ValueId constant) {
   return runReference(workload, {}).outputs.front();
 }
 
+void requireKnownDims(const std::map<std::string, int64_t>& given,
+                      const std::vector<std::string>& known) {
+  for (const auto& [name, size] : given)
+    if (std::ranges::count(known, name) == 0) failUnknown("dimension", name, known);
+}
+
+void withinNode(const std::string& name, std::string_view op, const std::function<void()>& body) {
+  try {
+    body();
+  } catch (const InputError& error) {
+    if (std::string_view(error.what()).starts_with("node '" + name)) throw;
+    if (op.empty()) fail("node '{}': {}", name, error.what());
+    fail("node '{}' ({}): {}", name, op, error.what());
+  }
+}
+
 std::optional<fs::path> findExternalFile(const fs::path& model, const std::string& location) {
   const fs::path relative = fs::path(location).lexically_normal();
   require(!relative.empty() && relative.is_relative() && *relative.begin() != "..",

@@ -4,7 +4,7 @@
 
 #include "core/graph.h"
 
-// What the readers of several formats must not let a model do.
+// The checks that the readers of several formats share.
 
 namespace smaug {
 
@@ -16,6 +16,14 @@ void requireRoomForState(const Graph& graph, const TensorType& type);
 
 /// The values of a constant that gives a shape or setting. Refuses one that takes long to compute.
 Tensor settingOf(const Graph& graph, ValueId constant);
+
+/// Refuses a size in `given` whose dimension is not among the model's `known` ones.
+void requireKnownDims(const std::map<std::string, int64_t>& given,
+                      const std::vector<std::string>& known);
+
+/// Like `within`, for the node `name` and its operator `op`, if that is known. An error of the
+/// graph names the node already, and stays as it is.
+void withinNode(const std::string& name, std::string_view op, const std::function<void()>& body);
 
 /// The file that `model` names as `location`, or nothing if it is missing. Refuses anything but a
 /// regular file under the model's folder, once links are followed.

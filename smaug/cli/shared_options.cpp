@@ -1,9 +1,8 @@
 #include "smaug/cli/shared_options.h"
 
-#include <charconv>
-
 #include "smaug/cli/terminal.h"
 #include "smaug/npy.h"
+#include "smaug/parse_integer.h"
 #include "smaug/plan_file.h"
 #include "smaug/report/text.h"
 
@@ -12,11 +11,9 @@ namespace {
 
 constexpr int64_t kMostThreads = 4096;
 
-int64_t parseSize(const std::string& name, const std::string& text) {
-  int64_t size = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), size);
-  require(error == std::errc{} && end == text.data() + text.size() && size >= 0,
-          "--dim {}: found '{}', expected a whole number", name, text);
+int64_t parseDim(const std::string& name, const std::string& text) {
+  const int64_t size = parseInteger(text).value_or(-1);
+  require(size >= 0, "--dim {}: found '{}', expected a whole number", name, text);
   return size;
 }
 
@@ -49,7 +46,7 @@ LoadOptions ModelOptions::resolve() const {
   options.litertRounding = litertRounding;
   for (const std::string& dim : dims) {
     const auto [name, size] = splitAssignment(dim, "--dim", "NAME=N");
-    options.dims[name] = parseSize(name, size);
+    options.dims[name] = parseDim(name, size);
   }
   for (const std::string& input : inputs) options.inputs.push_back(readInput(input));
   return options;

@@ -1,6 +1,5 @@
 #include <algorithm>
 #include <chrono>
-#include <cstdlib>
 #include <fstream>
 #include <iostream>
 
@@ -11,29 +10,12 @@
 #include "smaug/report/text.h"
 #include "smaug/sweep/runner.h"
 #include "smaug/sweep/summary.h"
+#include "smaug/temporary_folder.h"
 
 namespace smaug::cli {
 namespace {
 
 namespace fs = std::filesystem;
-
-/// Holds the table when the user names no regular file for it.
-class TemporaryFolder {
- public:
-  TemporaryFolder() : path_(fs::temp_directory_path() / "smaug-XXXXXX") {
-    require(mkdtemp(path_.data()) != nullptr, "cannot make the folder {}", path_);
-  }
-  TemporaryFolder(const TemporaryFolder&) = delete;
-  ~TemporaryFolder() {
-    std::error_code ignored;
-    fs::remove_all(path_, ignored);
-  }
-
-  fs::path path() const { return path_; }
-
- private:
-  std::string path_;
-};
 
 void runWithProgress(SweepTable& table) {
   constexpr int kWidth = 24;

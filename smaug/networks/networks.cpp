@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "smaug/networks/families.h"
+#include "smaug/reading.h"
 
 namespace smaug {
 namespace {
@@ -12,12 +13,10 @@ constexpr int64_t kMaxSize = int64_t{1} << 30;
 constexpr int64_t kMaxLayers = 10'000;
 
 NetworkSizes withOverrides(NetworkSizes sizes, const NetworkSizes& overrides) {
+  std::vector<std::string> known;
+  for (const auto& size : sizes) known.push_back(size.first);
+  requireKnownDims(overrides, known);
   for (const auto& [key, value] : overrides) {
-    if (!sizes.contains(key)) {
-      std::vector<std::string> known;
-      for (const auto& size : sizes) known.push_back(size.first);
-      failUnknown("dimension", key, known);
-    }
     const int64_t least = sizes[key] == 0 ? 0 : 1, most = key == "layers" ? kMaxLayers : kMaxSize;
     require(value >= least && value <= most, "dimension '{}' is {}; expected {} to {}", key, value,
             least, most);

@@ -79,13 +79,7 @@ class Importer {
       pollInterrupt();
       checkLimits(++nodes_, scope.depth);
       const std::string name = scope.prefix + node.name;
-      try {
-        add(scope, node, name);
-      } catch (const InputError& error) {
-        // The graph names the nodes that it refuses.
-        if (std::string_view(error.what()).starts_with("node '" + name)) throw;
-        fail("node '{}' ({}): {}", name, node.op, error.what());
-      }
+      withinNode(name, node.op, [&] { add(scope, node, name); });
     }
     Values outputs;
     for (const PortDef& port : scope.graph.outputs) {

@@ -1,3 +1,5 @@
+#include "smaug/inputs.h"
+
 #include <charconv>
 #include <set>
 
@@ -5,32 +7,11 @@
 #include <boost/algorithm/string/trim.hpp>
 #include <fmt/format.h>
 
-#include "smaug/npy.h"
 #include "smaug/onnx/importer.h"
+#include "smaug/reading.h"
 
 namespace smaug::onnx {
 namespace {
-
-/// The tensor given for each input, or a false one.
-std::vector<Tensor> matchInputs(const std::vector<PortDef>& ports, const LoadOptions& options) {
-  std::vector<std::string> names;
-  for (const PortDef& port : ports) names.push_back(port.name);
-  std::vector<Tensor> given(ports.size());
-  for (const auto& [name, tensor] : options.inputs) {
-    if (name.empty()) continue;
-    const auto found = std::ranges::find(names, name);
-    if (found == names.end()) failUnknown("input", name, names);
-    given[found - names.begin()] = tensor;
-  }
-  for (const auto& [name, tensor] : options.inputs) {
-    if (!name.empty()) continue;
-    const auto free = std::ranges::find_if(given, [](const Tensor& one) { return !one; });
-    require(free != given.end(), "{} inputs are given; the model has {}", options.inputs.size(),
-            ports.size());
-    *free = tensor;
-  }
-  return given;
-}
 
 /// The sizes of symbolic dimensions: as set, or else as in a tensor that is given.
 class Symbols {
@@ -54,8 +35,7 @@ class Symbols {
 
   /// Refuses sizes that no dimension has used, then dimensions without a size.
   void check() const {
-    for (const auto& [name, size] : sizes_)
-      if (!used_.contains(name)) failUnknown("dimension", name, {used_.begin(), used_.end()});
+    requireKnownDims(sizes_, {used_.begin(), used_.end()});
     require(unbound_.empty(), "the inputs have symbolic dimensions; set them with --dim {}=N",
             fmt::join(unbound_, "=N --dim "));
   }
@@ -109,7 +89,9 @@ TensorType typeOf(const PortDef& port, const Tensor& given, Symbols& symbols) {
 void addInputs(const GraphDef& graph, const LoadOptions& options, FoldingGraph& target) {
   std::vector<PortDef> ports = graph.inputs;
   std::erase_if(ports, [&](const PortDef& port) { return graph.initializers.contains(port.name); });
-  const std::vector<Tensor> given = matchInputs(ports, options);
+  std::vector<std::string> names;
+  for (const PortDef& port : ports) names.push_back(port.name);
+  const std::vector<Tensor> given = matchInputs(names, options.inputs);
   Symbols symbols(options.dims);
   for (size_t i = 0; i < ports.size(); ++i) symbols.learn(ports[i], given[i]);
   std::vector<TensorType> types;
@@ -119,16 +101,8 @@ void addInputs(const GraphDef& graph, const LoadOptions& options, FoldingGraph& 
   symbols.check();
 
   for (size_t i = 0; i < ports.size(); ++i) {
-    const TensorType& type = types[i];
-    Tensor values = given[i];
-    if (values) {
-      require(values.dims() == type.shape.dims &&
-                  (values.dtype() == type.dtype || values.dtype() == numpyTypeOf(type.dtype)),
-              "input '{}' is given as {}; expected {}", ports[i].name, toString(values.type()),
-              toString(type));
-      if (values.dtype() != type.dtype) values = Tensor::fromValues(type, values.toDoubles());
-    }
-    target.addInput(ports[i].name, type, values);
+    const Value input{names[i], types[i]};
+    target.addInput(input.name, input.type, given[i] ? checkedInput(input, given[i]) : Tensor());
   }
 }
 

@@ -1,6 +1,7 @@
 #include <set>
 #include <unordered_map>
 
+#include "smaug/dependency_order.h"
 #include "smaug/onnx/definitions.h"
 
 namespace smaug::onnx {
@@ -44,30 +45,13 @@ void sortNodes(GraphDef& graph) {
     if (!producers.contains(output.name)) captures.insert(output.name);
   graph.captures.assign(captures.begin(), captures.end());
 
-  // Depth first, on a stack of our own: a chain may be as long as the graph.
-  enum class Visit : uint8_t { Never, Open, Done };
-  std::vector<Visit> visits(count);
+  const auto describeCycle = [&](int, int parent) {
+    return fmt::format("the graph has a cycle through node '{}'", graph.nodes[parent].name);
+  };
   std::vector<NodeDef> sorted;
   sorted.reserve(count);
-  std::vector<int> path;
-  for (int root = 0; root < count; ++root) {
-    if (visits[root] == Visit::Never) path.push_back(root);
-    while (!path.empty()) {
-      const int node = path.back();
-      visits[node] = Visit::Open;
-      if (needs[node].empty()) {
-        visits[node] = Visit::Done;
-        sorted.push_back(std::move(graph.nodes[node]));
-        path.pop_back();
-        continue;
-      }
-      const int next = needs[node].back();
-      needs[node].pop_back();
-      require(visits[next] != Visit::Open, "the graph has a cycle through node '{}'",
-              graph.nodes[next].name);
-      if (visits[next] == Visit::Never) path.push_back(next);
-    }
-  }
+  for (const int node : dependencyOrder(needs, describeCycle))
+    sorted.push_back(std::move(graph.nodes[node]));
   graph.nodes = std::move(sorted);
 }
 

@@ -1,11 +1,11 @@
 #include "smaug/onnx/tensors.h"
 
-#include <bit>
-#include <charconv>
 #include <cstring>
 
 #include "smaug/onnx/payloads.h"
 #include "smaug/onnx/schema.h"
+#include "smaug/packed.h"
+#include "smaug/parse_integer.h"
 #include "smaug/reading.h"
 
 namespace smaug::onnx {
@@ -13,8 +13,6 @@ namespace {
 
 namespace fs = std::filesystem;
 using ::onnx::TensorProto;
-
-static_assert(std::endian::native == std::endian::little, "ONNX stores little-endian numbers");
 
 /// By ONNX's numbers, of which the library's schema has only the first seventeen.
 constexpr struct {
@@ -52,29 +50,7 @@ constexpr struct {
 
 bool isListed(int64_t code) { return code >= 0 && code < std::ssize(kElementTypes); }
 
-int64_t storedBytes(const TensorType& type) {
-  return type.dtype == DType::Int4 ? ceilDiv(type.shape.size(), 2)
-                                   : type.shape.size() * bytesOf(type.dtype);
-}
-
-/// A tensor on stored bytes: without a copy, unless they are packed or misaligned.
-Tensor decode(const TensorType& type, std::shared_ptr<std::byte> bytes) {
-  const auto* stored = reinterpret_cast<const int8_t*>(bytes.get());
-  const bool isPlain = type.dtype != DType::Int4 && type.dtype != DType::Bool;
-  if (isPlain && reinterpret_cast<uintptr_t>(stored) % bytesOf(type.dtype) == 0)
-    return {type, std::move(bytes)};
-  Tensor tensor = Tensor::uninitialized(type);
-  auto* elements = tensor.data<int8_t>();
-  const int64_t count = tensor.size();
-  if (type.dtype == DType::Int4) {
-    for (int64_t i = 0; i < count; ++i) elements[i] = int8_t(stored[i / 2] << (i % 2 ? 0 : 4)) >> 4;
-  } else if (type.dtype == DType::Bool) {
-    for (int64_t i = 0; i < count; ++i) elements[i] = stored[i] != 0;
-  } else {
-    std::memcpy(elements, stored, tensor.byteSize());
-  }
-  return tensor;
-}
+int64_t storedBytes(const TensorType& type) { return packedBytes(type.shape.size(), type.dtype); }
 
 /// The list of numbers that holds a type's values, each in the low bytes of an entry.
 struct Numbers {
@@ -102,7 +78,7 @@ Tensor decode(const TensorType& type, const Numbers& numbers) {
   for (int64_t i = 0; i < numbers.count; ++i)
     std::memcpy(bytes.get() + i * width,
                 static_cast<const std::byte*>(numbers.data) + i * numbers.bytesEach, width);
-  return decode(type, bytes);
+  return unpackTensor(type, bytes);
 }
 
 const std::string* externalEntry(const TensorProto& tensor, std::string_view key) {
@@ -114,10 +90,8 @@ const std::string* externalEntry(const TensorProto& tensor, std::string_view key
 int64_t externalNumber(const TensorProto& tensor, std::string_view key, int64_t fallback) {
   const std::string* text = externalEntry(tensor, key);
   if (text == nullptr) return fallback;
-  int64_t number = -1;
-  const char* end = text->data() + text->size();
-  require(std::from_chars(text->data(), end, number).ptr == end && number >= 0,
-          "its {} is '{}'; expected a count of bytes", key, *text);
+  const int64_t number = parseInteger(*text).value_or(-1);
+  require(number >= 0, "its {} is '{}'; expected a count of bytes", key, *text);
   return number;
 }
 
@@ -126,7 +100,7 @@ TensorSource slice(const FileBytes& file, int64_t offset, int64_t length, const 
           storedBytes(type));
   require(offset <= file.size - length, "it lies at byte {} of a file that is truncated at {}",
           offset, file.size);
-  return [=] { return decode(type, {file.data, file.data.get() + offset}); };
+  return [=] { return unpackTensor(type, {file.data, file.data.get() + offset}); };
 }
 
 TensorSource missing(std::string message) {

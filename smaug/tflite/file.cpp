@@ -1,5 +1,6 @@
 #include "smaug/tflite/file.h"
 
+#include "smaug/packed.h"
 #include "smaug/tflite/sparse.h"
 
 namespace smaug::tflite {
@@ -17,30 +18,6 @@ const fb::Model* verified(const FileBytes& bytes) {
   const fb::Model* model = fb::GetModel(start);
   require(model->version() == 3, "the format's version is {}; expected 3", model->version());
   return model;
-}
-
-int64_t storedSize(int64_t count, DType dtype) {
-  return dtype == DType::Int4 ? ceilDiv(count, 2) : count * bytesOf(dtype);
-}
-
-/// The stored elements as a tensor, on the file's own memory where that has the same form.
-Tensor decode(const TensorType& type, const FileBytes& bytes) {
-  const auto* stored = reinterpret_cast<const uint8_t*>(bytes.data.get());
-  const bool aligned = reinterpret_cast<uintptr_t>(stored) % bytesOf(type.dtype) == 0;
-  if (stored != nullptr && aligned && type.dtype > DType::Int4) return {type, bytes.data};
-  Tensor tensor = Tensor::uninitialized(type);
-  auto* elements = tensor.data<int8_t>();
-  const int64_t count = tensor.size();
-  if (type.dtype == DType::Int4) {
-    // The low half of a byte comes first.
-    for (int64_t i = 0; i < count; ++i)
-      elements[i] = static_cast<int8_t>(int8_t(stored[i / 2] << (i % 2 == 0 ? 4 : 0)) >> 4);
-  } else if (type.dtype == DType::Bool) {
-    for (int64_t i = 0; i < count; ++i) elements[i] = stored[i] != 0 ? 1 : 0;
-  } else {
-    std::copy_n(stored, tensor.byteSize(), tensor.data<uint8_t>());
-  }
-  return tensor;
 }
 
 }  // namespace
@@ -130,19 +107,19 @@ ValueId File::addConstant(Graph& graph, int64_t index) const {
   const auto requireBytes = [&](int64_t count) {
     require(bytes.size > 0 || count == 0,
             "{} is read, but is not stored, an input or an earlier result", place);
-    require(bytes.size == storedSize(count, type.dtype), "{} has {} bytes; expected {} for {}",
-            place, bytes.size, storedSize(count, type.dtype), toString(type));
+    require(bytes.size == packedBytes(count, type.dtype), "{} has {} bytes; expected {} for {}",
+            place, bytes.size, packedBytes(count, type.dtype), toString(type));
   };
   const fb::Sparsity* sparsity = tensor(index).sparsity();
   if (sparsity == nullptr) {
     requireBytes(type.shape.size());
-    return graph.addConstant(name, type, [type, bytes] { return decode(type, bytes); });
+    return graph.addConstant(name, type, [type, bytes] { return unpackTensor(type, bytes.data); });
   }
   const auto layout = within(
       place, [&] { return std::make_shared<const SparseLayout>(*sparsity, type.shape.dims); });
   requireBytes(layout->storedCount());
   const auto expand = [type, bytes, layout] {
-    return layout->expand(decode({{layout->storedCount()}, type.dtype}, bytes), type);
+    return layout->expand(unpackTensor({{layout->storedCount()}, type.dtype}, bytes.data), type);
   };
   const double density = double(layout->storedCount()) / double(type.shape.size());
   return graph.addConstant(name, type, expand,

@@ -3,6 +3,7 @@
 #include <cctype>
 #include <set>
 
+#include <boost/algorithm/string/case_conv.hpp>
 #include <fmt/ranges.h>
 
 #include "smaug/reading.h"
@@ -111,10 +112,7 @@ class Reader {
       require(values_[index] == kAbsent, "'{}' is listed twice as an input", file_.nameOf(index));
       values_[index] = graph_.addInput(file_.nameOf(index), std::move(type));
     }
-    for (const auto& [name, size] : options_.dims) {
-      require(!open.empty(), "the model has no open dimension, but '{}' was given", name);
-      if (std::ranges::count(open, name) == 0) failUnknown("dimension", name, open);
-    }
+    requireKnownDims(options_.dims, open);
   }
 
   /// A variable starts at the real value zero.
@@ -141,7 +139,7 @@ class Reader {
     const fb::Operator& op = *file_.subgraph().operators()->Get(position);
     const std::string_view kind = fb::EnumNameBuiltin(codeOf(op));
     Translation translation{file_, op, options_, graph_, fmt::format("{}_{}", kind, position)};
-    for (char& letter : translation.name) letter = static_cast<char>(std::tolower(letter));
+    boost::to_lower(translation.name);
 
     within(fmt::format("operator {} ({})", position, kind), [&] {
       const Dims inputs = listOf(op.inputs()), outputs = listOf(op.outputs());

@@ -77,18 +77,16 @@ class Importer {
     declareAll(file_.inputs(), "input", &Importer::addInput);
     declareAll(file_.constants(), "constant", &Importer::addConstant);
     declareAll(file_.states(), "state", &Importer::addState);
-    for (const auto& entry : dims_)
-      if (!dimNames_.contains(entry.first))
-        failUnknown("dimension", entry.first, {dimNames_.begin(), dimNames_.end()});
+    requireKnownDims(dims_, {dimNames_.begin(), dimNames_.end()});
 
     const std::vector<int> outputNodes = findOutputNodes();
     const std::vector<bool> onlyWeights = wiring_.reachesOnlyWeights(outputNodes);
     for (int i = 0; i < file_.nodes_size(); ++i)
       if (const proto::NodeProto& node = file_.nodes(i); node.op() == proto::Data)
-        atNode(node, [&] { addData(node, onlyWeights[i] && wiring_.isRead(i)); });
+        withinNode(node.name(), "", [&] { addData(node, onlyWeights[i] && wiring_.isRead(i)); });
     for (const int i : wiring_.order())
       if (const proto::NodeProto& node = file_.nodes(i); node.op() != proto::Data)
-        atNode(node, [&] { addNode(node); });
+        withinNode(node.name(), "", [&] { addNode(node); });
 
     declareAll(file_.states(), "state", &Importer::connectState);
     for (const proto::Edge& edge : file_.outputs())
@@ -103,16 +101,6 @@ class Importer {
                   void (Importer::*add)(const proto::Declaration&)) {
     for (const proto::Declaration& declared : declarations)
       within(fmt::format("{} '{}'", kind, declared.name()), [&] { (this->*add)(declared); });
-  }
-
-  /// The graph's own errors name the node already.
-  static void atNode(const proto::NodeProto& node, const std::function<void()>& body) {
-    try {
-      body();
-    } catch (const InputError& error) {
-      if (std::string_view(error.what()).starts_with("node '" + node.name())) throw;
-      fail("node '{}': {}", node.name(), error.what());
-    }
   }
 
   std::vector<int> findOutputNodes() const {

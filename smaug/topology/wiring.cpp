@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "smaug/dependency_order.h"
+
 namespace smaug::topology {
 namespace {
 
@@ -28,7 +30,10 @@ Wiring::Wiring(const proto::GraphProto& file)
       }
     });
   }
-  sort();
+  order_ = dependencyOrder(parents_, [&](int reader, int parent) {
+    return fmt::format("the graph has a cycle: node '{}' reads '{}', which depends on it",
+                       node(reader).name(), node(parent).name());
+  });
 }
 
 void Wiring::declare(const std::string& name, int node) {
@@ -43,33 +48,6 @@ int Wiring::find(const std::string& name) const {
   for (const auto& entry : positions_) known.emplace_back(entry.first);
   std::ranges::sort(known);
   failUnknown("node or tensor", name, known);
-}
-
-/// Depth first, on a stack of its own, since a chain may be a million nodes long.
-void Wiring::sort() {
-  enum class Mark : uint8_t { New, Open, Done };
-  std::vector<Mark> marks(parents_.size());
-  std::vector<size_t> nextParent(parents_.size());
-  std::vector<int> path;
-  for (int start = 0; start < std::ssize(parents_); ++start) {
-    if (marks[start] == Mark::New) path.push_back(start);
-    while (!path.empty()) {
-      const int current = path.back();
-      marks[current] = Mark::Open;
-      if (nextParent[current] == parents_[current].size()) {
-        marks[current] = Mark::Done;
-        order_.push_back(current);
-        path.pop_back();
-        continue;
-      }
-      const int parent = parents_[current][nextParent[current]++];
-      if (parent < 0 || marks[parent] == Mark::Done) continue;
-      require(marks[parent] == Mark::New,
-              "the graph has a cycle: node '{}' reads '{}', which depends on it",
-              node(current).name(), node(parent).name());
-      path.push_back(parent);
-    }
-  }
 }
 
 std::vector<int> Wiring::sinks() const {

@@ -27,7 +27,6 @@ class Wiring {
 
  private:
   void declare(const std::string& name, int node);
-  void sort();
   const proto::NodeProto& node(int position) const { return file_.nodes(position); }
 
   const proto::GraphProto& file_;

@@ -1,7 +1,7 @@
 #include "smaug/tosa/model_file.h"
 
-#include <cstring>
-#include <queue>
+#include "smaug/dependency_order.h"
+#include "smaug/packed.h"
 
 #include "smaug/reading.h"
 
@@ -55,35 +55,8 @@ const format::Model& verifiedModel(const FileBytes& bytes) {
 }
 
 void requireBytes(const TensorType& type, int64_t size) {
-  const int64_t needed =
-      ceilDiv(type.shape.size() * (type.dtype == DType::Bool ? 8 : bitsOf(type.dtype)), 8);
+  const int64_t needed = packedBytes(type.shape.size(), type.dtype);
   require(size >= needed, "{} needs {} bytes of data, but has {}", toString(type), needed, size);
-}
-
-/// Bytes of the file as a tensor, in place if the host stores it the same way.
-Tensor decode(const TensorType& type, const std::shared_ptr<std::byte>& data) {
-  const DType dtype = type.dtype;
-  const bool asStored = dtype != DType::Bool && dtype != DType::Int4 && dtype != DType::Int48;
-  if (asStored && data && reinterpret_cast<uintptr_t>(data.get()) % bytesOf(dtype) == 0)
-    return {type, data};
-  const Tensor tensor = Tensor::uninitialized(type);
-  const auto* bytes = reinterpret_cast<const uint8_t*>(data.get());
-  const int64_t count = tensor.size();
-  if (asStored) {
-    std::copy_n(bytes, tensor.byteSize(), tensor.data<uint8_t>());
-  } else if (dtype == DType::Bool) {
-    std::transform(bytes, bytes + count, tensor.data<uint8_t>(), [](uint8_t b) { return b != 0; });
-  } else if (dtype == DType::Int4) {
-    for (int64_t i = 0; i < count; ++i)
-      tensor.data<int8_t>()[i] = int8_t(int8_t(bytes[i / 2] << (i % 2 == 0 ? 4 : 0)) >> 4);
-  } else {
-    for (int64_t i = 0; i < count; ++i) {
-      int64_t value = 0;
-      std::memcpy(&value, bytes + 6 * i, 6);
-      tensor.data<int64_t>()[i] = value << 16 >> 16;
-    }
-  }
-  return tensor;
 }
 
 }  // namespace
@@ -109,7 +82,7 @@ Dims listOf(const flatbuffers::Vector<int32_t>* list) {
 
 TensorSource Operand::values() const {
   within(fmt::format("constant '{}'", name), [&] { requireBytes(type, dataSize); });
-  return [type = type, data = data] { return decode(type, data); };
+  return [type = type, data = data] { return unpackTensor(type, data); };
 }
 
 std::string Operation::opName() const {
@@ -208,29 +181,14 @@ std::vector<const Operand*> ModelFile::resolve(const Names* names) const {
 }
 
 std::vector<const Operation*> ModelFile::inDependencyOrder() const {
-  std::vector<int> waiting(operations.size());
-  std::vector<std::vector<int>> readers(operations.size());
-  std::priority_queue<int, std::vector<int>, std::greater<>> ready;
-  for (int i = 0; i < std::ssize(operations); ++i) {
-    for (const Operand* input : operations[i].inputs) {
-      if (input->producer < 0) continue;
-      readers[input->producer].push_back(i);
-      ++waiting[i];
-    }
-    if (waiting[i] == 0) ready.push(i);
-  }
+  std::vector<std::vector<int>> parents(operations.size());
+  for (size_t i = 0; i < operations.size(); ++i)
+    for (const Operand* input : operations[i].inputs) parents[i].push_back(input->producer);
+  const auto describeCycle = [&](int, int parent) {
+    return operations[parent].place() + " depends on a cycle in the graph";
+  };
   std::vector<const Operation*> order;
-  while (!ready.empty()) {
-    const int next = ready.top();
-    ready.pop();
-    order.push_back(&operations[next]);
-    for (const int reader : readers[next]) {
-      if (--waiting[reader] == 0) ready.push(reader);
-    }
-  }
-  for (size_t i = 0; i < operations.size(); ++i) {
-    if (waiting[i] > 0) fail("{} depends on a cycle in the graph", operations[i].place());
-  }
+  for (const int i : dependencyOrder(parents, describeCycle)) order.push_back(&operations[i]);
   return order;
 }
 

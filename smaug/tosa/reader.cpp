@@ -3,6 +3,10 @@
 #include <set>
 #include <unordered_map>
 
+#include <fmt/format.h>
+
+#include "smaug/inputs.h"
+#include "smaug/reading.h"
 #include "smaug/tosa/translation.h"
 
 namespace smaug {
@@ -52,9 +56,7 @@ void requireSupport(const ModelFile& file) {
       lacks.insert("the operator " + operation.opName());
     }
   }
-  std::string listed;
-  for (const std::string& lack : lacks) listed += (listed.empty() ? "" : "; ") + lack;
-  require(lacks.empty(), "the model needs what is not supported: {}", listed);
+  require(lacks.empty(), "the model needs what is not supported: {}", fmt::join(lacks, "; "));
 }
 
 bool hasOpenBatch(const Operand* input) {
@@ -63,24 +65,19 @@ bool hasOpenBatch(const Operand* input) {
 
 /// The first size of inputs that leave it open: as set, else as in the values given, else one.
 int64_t batchOf(const ModelFile& file, const LoadOptions& options) {
-  for (const auto& [name, size] : options.dims) {
-    require(std::ranges::any_of(file.inputs, hasOpenBatch),
-            "the model has no dimension '{}' to set", name);
-    if (name != "batch") failUnknown("dimension", name, {"batch"});
-    require(size > 0, "batch is {}, but must be positive", size);
-    return size;
+  std::vector<std::string> open;
+  if (std::ranges::any_of(file.inputs, hasOpenBatch)) open.emplace_back("batch");
+  requireKnownDims(options.dims, open);
+  if (const auto set = options.dims.find("batch"); set != options.dims.end()) {
+    require(set->second > 0, "batch is {}, but must be positive", set->second);
+    return set->second;
   }
-  std::vector<const Operand*> unnamed = file.inputs;
-  for (const auto& given : options.inputs)
-    std::erase_if(unnamed, [&](const Operand* input) { return input->name == given.first; });
-  size_t next = 0;
-  for (const auto& [name, tensor] : options.inputs) {
-    const auto named = file.operands.find(name);
-    const Operand* input = named != file.operands.end() ? &named->second
-                           : next < unnamed.size()      ? unnamed[next++]
-                                                        : nullptr;
-    if (input && hasOpenBatch(input) && tensor.shape().rank() > 0)
-      return std::max<int64_t>(tensor.dims()[0], 1);
+  std::vector<std::string> names;
+  for (const Operand* input : file.inputs) names.push_back(input->name);
+  const std::vector<Tensor> given = matchInputs(names, options.inputs);
+  for (size_t i = 0; i < given.size(); ++i) {
+    if (hasOpenBatch(file.inputs[i]) && !given[i].dims().empty())
+      return std::max<int64_t>(given[i].dims()[0], 1);
   }
   return 1;
 }

@@ -14,6 +14,7 @@
 #include "smaug/plan_file.h"
 #include "smaug/scalesim/run.h"
 #include "smaug/simulator.h"
+#include "smaug/temporary_folder.h"
 #include "tests/fuzz/mutations.h"
 
 namespace smaug {
@@ -29,33 +30,13 @@ std::pair<std::string_view, std::optional<std::string_view>> filesIn(std::string
   return {bytes.substr(0, end), bytes.substr(end + kNextFile.size())};
 }
 
-/// A private folder for the files that readers are given.
-class Folder {
- public:
-  Folder() {
-    std::string pattern = fs::temp_directory_path() / "smaug-fuzz-XXXXXX";
-    SMAUG_CHECK(mkdtemp(pattern.data()) != nullptr);
-    path_ = pattern;
-  }
-  ~Folder() {
-    std::error_code ignored;
-    remove_all(path_, ignored);
-  }
-
-  fs::path write(const char* name, std::string_view bytes) const {
-    remove(path_ / name);  // some file systems flush a file that is overwritten
-    std::ofstream file(path_ / name, std::ios::binary);
-    SMAUG_CHECK(file.write(bytes.data(), std::ssize(bytes)).flush().good());
-    return path_ / name;
-  }
-
- private:
-  fs::path path_;
-};
-
 fs::path asFile(const char* name, std::string_view bytes) {
-  static const Folder folder;
-  return folder.write(name, bytes);
+  static const TemporaryFolder folder;
+  const fs::path path = folder.path() / name;
+  remove(path);  // some file systems flush a file that is overwritten
+  std::ofstream file(path, std::ios::binary);
+  SMAUG_CHECK(file.write(bytes.data(), std::ssize(bytes)).flush().good());
+  return path;
 }
 
 /// Plans and times. Weights are decoded only when values are needed, so a small network also runs,

@@ -1,6 +1,7 @@
 #include <set>
 
 #include "core/operator.h"
+#include "tests/support/effort.h"
 #include "tests/support/subtiles.h"
 
 namespace smaug {
@@ -66,7 +67,8 @@ bool isSmall(const Workload& workload) {
 }
 
 /// Throws an InputError, or lowers the node and runs it if it is small.
-void tryOddNode(const Operator& op, OddChoices& odd, std::string& description) {
+/// Whether the node was small enough to run.
+bool tryOddNode(const Operator& op, OddChoices& odd, std::string& description) {
   Graph graph;
   Node node{op.name};
   const TensorType usual{odd.dims(), odd.dtype()};
@@ -86,24 +88,24 @@ void tryOddNode(const Operator& op, OddChoices& odd, std::string& description) {
   }
   for (const ValueId output : graph.addNode(node)) graph.addOutput(output);
   const Workload workload = lower(graph, Fusion::AcrossNodes);
-  if (!isSmall(workload)) return;
+  if (!isSmall(workload)) return false;
   std::vector<Tensor> inputs;
   for (const ValueId input : graph.inputs())
     inputs.push_back(randomTensor(graph.type(input), 1, 0, 1));
   const std::vector<Tensor> outputs = runReference(workload, inputs).outputs;
   for (size_t i = 0; i < outputs.size(); ++i)
     EXPECT_EQ(toString(outputs[i].type()), toString(graph.type(graph.outputs()[i])));
+  return true;
 }
 
 TEST(Operators, OddNodesRunOrAreRefused) {
-  const char* setting = std::getenv("SMAUG_TEST_TRIALS");
-  const int trials = setting ? std::atoi(setting) : 200;
+  int tried = 0, ran = 0;
   for (const Operator* op : allOperators()) {
-    for (int seed = 0; seed < trials; ++seed) {
+    for (int seed = 0; seed < cases(200); ++seed, ++tried) {
       OddChoices odd(seed);
       std::string description = op->name;
       try {
-        tryOddNode(*op, odd, description);
+        ran += tryOddNode(*op, odd, description);
       } catch (const InputError&) {
         // The one way in which a node may fail.
       } catch (const std::exception& error) {
@@ -112,6 +114,7 @@ TEST(Operators, OddNodesRunOrAreRefused) {
       }
     }
   }
+  EXPECT_GT(ran, tried / 10) << "nearly all nodes are refused, so no kernel is tested";
 }
 
 }  // namespace

@@ -4,6 +4,7 @@
 #include "smaug/simulator.h"
 #include "smaug/testing/strategy_test_helper.h"
 #include "tests/backends/scratchpad/support.h"
+#include "tests/support/effort.h"
 
 namespace smaug {
 namespace {
@@ -11,12 +12,6 @@ namespace {
 using testing::keepsInvariants;
 using testing::randomHardware;
 using testing::randomNetwork;
-
-/// `usual`, times the environment's SMAUG_TEST_EFFORT.
-int cases(int usual) {
-  const char* effort = std::getenv("SMAUG_TEST_EFFORT");
-  return usual * (effort == nullptr ? 1 : std::stoi(effort));
-}
 
 TEST(Invariants, HoldUnderTheSearch) { EXPECT_TRUE(keepsInvariants(searchTilings, cases(300))); }
 

@@ -1,0 +1,15 @@
+#pragma once
+
+#include "core/tensor.h"
+
+/// Elements as model files store them: little-endian and without gaps. A bool takes a byte, and of
+/// two int4 the first is the low half of theirs.
+namespace smaug {
+
+int64_t packedBytes(int64_t count, DType dtype);
+
+/// A tensor of the packed elements at `bytes`. It shares their memory if the host stores them in
+/// the same way, and they are aligned.
+Tensor unpackTensor(const TensorType& type, std::shared_ptr<std::byte> bytes);
+
+}  // namespace smaug
