@@ -7,8 +7,6 @@ Models that are not yet in the folder are downloaded and exported, about 800 MB 
 """
 
 import argparse
-import json
-import subprocess
 import sys
 import tempfile
 from pathlib import Path
@@ -20,7 +18,7 @@ from numpy.typing import NDArray
 from pretrained_models import MODELS, Feeds, fetch
 
 sys.path.append(str(Path(__file__).parent / "benchmarks"))
-from yardstick import ROOT, SMAUG, ort_session, print_table
+from yardstick import ROOT, ort_session, print_table, report_of
 
 # As a share of the largest output.
 FLOAT_TOLERANCE = 1e-4
@@ -32,12 +30,12 @@ QUANTIZED_TOLERANCE = 2
 def simulate(path: Path, feeds: Feeds, hardware: str) -> tuple[NDArray[Any], dict[str, Any]]:
     """The first output of the tiled run, and its report."""
     with tempfile.TemporaryDirectory() as folder:
-        command = [str(SMAUG), "run", str(path), "--hw", hardware, "--outputs", folder]
+        arguments = [path, "--hw", hardware, "--outputs", folder]
         for name, values in feeds.items():
             np.save(f"{folder}/{name}.npy", values)
-            command += ["--input", f"{name}={folder}/{name}.npy"]
-        done = subprocess.run([*command, "--json", "-"], stdout=subprocess.PIPE, check=True)
-        return np.load(f"{folder}/output_0.npy"), json.loads(done.stdout)
+            arguments += ["--input", f"{name}={folder}/{name}.npy"]
+        report = report_of(*arguments)
+        return np.load(f"{folder}/output_0.npy"), report
 
 
 def output_step(path: Path) -> float | None:

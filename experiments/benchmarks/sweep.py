@@ -2,14 +2,12 @@
 
 import argparse
 import csv
-import json
-import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from yardstick import SMAUG, Process, print_table, time_process
+from yardstick import SMAUG, Process, print_table, report_of, time_process
 
 #: 7 x 7 x 6 x 4 = 1,176 designs.
 SIZING = {
@@ -46,9 +44,7 @@ def read_rows(path: Path) -> list[dict[str, str]]:
 def check_against_run(model: str, rows: list[dict[str, str]]) -> None:
     for row in rows:
         settings = [f"--set={key}={row[key]}" for key in SIZING]
-        total = json.loads(subprocess.check_output([SMAUG, "run", model, *settings, "--json=-"]))[
-            "total"
-        ]
+        total = report_of(model, *settings)["total"]
         if any(type(value)(row[key]) != value for key, value in total.items()):
             raise SystemExit(f"a row differs from `smaug run {model} {' '.join(settings)}`")
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 from ai_edge_litert.interpreter import Interpreter, OpResolverType
-from yardstick import OUTSIDE_DATA, best_seconds, print_table
+from yardstick import best_seconds, outside_data, print_table
 
 import smaug
 
@@ -37,7 +37,7 @@ def tflite_seconds(case: Path, kernels: OpResolverType) -> float:
 
 
 def measure(name: str) -> list[str]:
-    case = OUTSIDE_DATA / "cases/tflite" / name
+    case = outside_data("cases/tflite") / name
     simulator = smaug.Simulator(
         smaug.load(case / "model.tflite"), smaug.Hardware("edge"), threads=1
     )
@@ -51,7 +51,5 @@ def measure(name: str) -> list[str]:
 
 
 if __name__ == "__main__":
-    if not (OUTSIDE_DATA / "cases/tflite").exists():
-        raise SystemExit(f"outside data is absent: {OUTSIDE_DATA / 'cases/tflite'}")
     header = ["Model", "smaug (ms)", "TFLite reference (ms)", "TFLite optimised (ms)"]
     print_table([*header, "Speed-up over reference"], map(measure, CASES))

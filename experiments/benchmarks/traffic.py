@@ -1,12 +1,10 @@
 """DRAM traffic under `--objective traffic`, beside the best that the peers' schedules reach."""
 
 import csv
-import json
-import subprocess
 import tempfile
 from pathlib import Path
 
-from yardstick import OUTSIDE_DATA, SMAUG, print_table
+from yardstick import outside_data, print_table, report_of
 
 LAYER = """
 inputs {{ name: "x" dims: [1, {C}, {in_hw}, {in_hw}] }}
@@ -20,13 +18,12 @@ nodes {{
 
 def traffic(model: Path, *options: str) -> tuple[int, int]:
     """The bytes moved, and the least that any schedule could move."""
-    command = [str(SMAUG), "run", str(model), "--objective=traffic", "--json=-", *options]
-    total = json.loads(subprocess.run(command, capture_output=True, check=True).stdout)["total"]
-    return total["dram_read_bytes"] + total["dram_write_bytes"], total["lower_bound_bytes"]
+    total = report_of(model, "--objective=traffic", *options)["total"]
+    return total["dram_bytes"], total["lower_bound_bytes"]
 
 
 def rows_of(path: str) -> list[dict[str, str]]:
-    with (OUTSIDE_DATA / path).open() as file:
+    with outside_data(path).open() as file:
         return list(csv.DictReader(file))
 
 
@@ -50,8 +47,8 @@ def resnet18_layers() -> tuple[int, int, int]:
 
 
 def main() -> None:
-    resnet = OUTSIDE_DATA / "cases/smaug-zoo/resnet50/topo.pbtxt"
-    mobilenet = OUTSIDE_DATA / "cases/tflite/micro_mobilenet_v2_int8/model.tflite"
+    resnet = outside_data("cases/smaug-zoo/resnet50/topo.pbtxt")
+    mobilenet = outside_data("cases/tflite/micro_mobilenet_v2_int8/model.tflite")
     half = "--set=scratchpads.main.size=512KiB"
     original = traffic(resnet, "--hw=smv", "--strategy=smaug", "--no-fusion")[0]
     unfused = traffic(mobilenet, half, "--no-fusion")[0]

@@ -12,14 +12,12 @@ tool is its own estimate.
 """
 
 import csv
-import json
 import re
-import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
-from yardstick import OUTSIDE_DATA, SMAUG, print_table
+from yardstick import output_of, outside_data, print_table, report_of
 
 # Each model with sizes in KiB: one that is too small for its largest tensors, and one that is not.
 MODELS = {
@@ -30,12 +28,6 @@ MODELS = {
     "mlperf_vww_int8": [32, 128],
     "micro_mobilenet_v2_int8": [128, 384, 2048],
 }
-
-
-def output_of(*command: object) -> str:
-    return subprocess.run(
-        list(map(str, command)), capture_output=True, text=True, check=True
-    ).stdout
 
 
 def run_vela(model: Path, kib: int) -> dict[str, str]:
@@ -53,14 +45,13 @@ def run_vela(model: Path, kib: int) -> dict[str, str]:
 
 def run_smaug(model: Path, kib: int, objective: str) -> tuple[float, float]:
     """The traffic and the peak, in KiB."""
-    options = [f"--set=scratchpads.main.size={kib}KiB", f"--objective={objective}", "--json=-"]
-    total = json.loads(output_of(SMAUG, "run", model, "--hw=edge", *options))["total"]
-    traffic = total["dram_read_bytes"] + total["dram_write_bytes"]
-    return traffic / 1024, total["scratchpad_peak_bytes"] / 1024
+    options = [f"--set=scratchpads.main.size={kib}KiB", f"--objective={objective}"]
+    total = report_of(model, "--hw=edge", *options)["total"]
+    return total["dram_bytes"] / 1024, total["scratchpad_peak_bytes"] / 1024
 
 
 def compare(name: str, kib: int) -> list[object]:
-    model = OUTSIDE_DATA / "cases/tflite" / name / "model.tflite"
+    model = outside_data("cases/tflite") / name / "model.tflite"
     vela = run_vela(model, kib)
     traffic = float(vela["dram_total_bytes"]) / 1024
     saved = (
@@ -78,8 +69,6 @@ def compare(name: str, kib: int) -> list[object]:
 
 
 if __name__ == "__main__":
-    if not (OUTSIDE_DATA / "cases/tflite").exists():
-        raise SystemExit(f"outside data is absent: {OUTSIDE_DATA / 'cases/tflite'}")
     traffics = ["Vela traffic", "Vela, uncompressed", "smaug traffic", "smaug, least traffic"]
     header = ["Model", "SRAM", *traffics, "Vela peak", "smaug peak", "smaug / Vela uncompressed"]
     print("Sizes are in KiB.\n")

@@ -5,6 +5,7 @@ Measured in the same run, it makes times comparable between machines. Run this f
 """
 
 import functools
+import json
 import math
 import os
 import shutil
@@ -14,6 +15,7 @@ import time
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import onnx
@@ -23,6 +25,23 @@ from onnx import numpy_helper
 ROOT = Path(__file__).resolve().parents[2]
 SMAUG = Path(os.environ.get("SMAUG_BUILD", ROOT / "build")) / "bin" / "smaug"
 OUTSIDE_DATA = Path(os.environ.get("SMAUG_DATA", ROOT.parent / "shared"))
+
+
+def outside_data(relative: str) -> Path:
+    """A path in the folder of outside data. Ends the script if it is absent."""
+    if not (OUTSIDE_DATA / relative).exists():
+        raise SystemExit(f"outside data is absent: {OUTSIDE_DATA / relative}")
+    return OUTSIDE_DATA / relative
+
+
+def output_of(*command: object) -> str:
+    """The standard output of a command, which must succeed."""
+    return subprocess.check_output(list(map(str, command)), text=True)
+
+
+def report_of(*arguments: object) -> dict[str, Any]:
+    """The JSON report of `smaug run`."""
+    return dict(json.loads(output_of(SMAUG, "run", *arguments, "--json=-")))
 
 
 def light_model(name: str = "resnet50") -> Path:

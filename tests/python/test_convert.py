@@ -1,17 +1,16 @@
 """A model gives the same outputs and figures after `smaug convert`."""
 
 import json
-import os
 from pathlib import Path
 
 import numpy as np
 import onnx
 import pytest
+from conftest import OUTSIDE_DATA, ROOT
 from onnx import numpy_helper
 from topology_schema import message, read_topology
 
-ROOT = Path(__file__).resolve().parents[2]
-CASES = Path(os.environ.get("SMAUG_DATA", ROOT.parent / "shared")) / "cases"
+CASES = OUTSIDE_DATA / "cases"
 SMALL_DECODER = ["layers=1", "hidden=32", "heads=4", "intermediate=48", "vocabulary=50", "past=3"]
 
 

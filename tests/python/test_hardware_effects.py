@@ -1,7 +1,5 @@
 """What hardware parameters do to whole runs."""
 
-import json
-
 import pytest
 
 # One image through many weights, and many images through few.
@@ -10,15 +8,13 @@ COMPUTE_BOUND = "layer,130,130,3,3,128,256,1"
 
 
 @pytest.fixture
-def total(smaug_command, tmp_path):
+def total(results, tmp_path):
     def run(model, *settings, options=()):
         if "," in str(model):
             (tmp_path / "layer.csv").write_text(model)
             model = tmp_path / "layer.csv"
         flags = [f"--set={setting}" for setting in settings]
-        return json.loads(smaug_command("run", model, *flags, *options, "--json", "-").stdout)[
-            "total"
-        ]
+        return results(model, *flags, *options)["total"]
 
     return run
 

@@ -1,6 +1,5 @@
 """The built-in networks, and HPVM's operations."""
 
-import json
 import subprocess
 
 import numpy as np
@@ -9,10 +8,6 @@ import pytest
 from conftest import BUILD
 from onnx import numpy_helper, parser
 from topology_schema import message, read_topology
-
-
-def total(smaug_command, *arguments):
-    return json.loads(smaug_command("run", *arguments, "--json=-").stdout)["total"]
 
 
 # The image networks' are torchvision's published figures, in billions.
@@ -29,8 +24,8 @@ def total(smaug_command, *arguments):
         ("mobilenet_v2", pytest.approx(0.30e9, abs=5e6)),
     ],
 )
-def test_network_has_its_known_work(smaug_command, network, macs):
-    assert total(smaug_command, network)["macs"] == macs
+def test_network_has_its_known_work(results, network, macs):
+    assert results(network)["total"]["macs"] == macs
 
 
 @pytest.mark.parametrize(
@@ -54,9 +49,9 @@ def test_network_verifies_with_lively_outputs(smaug_command, tmp_path, network, 
     assert 0.01 < np.load(tmp_path / "output_0.npy").astype(float).std() < 100
 
 
-def test_fused_attention_halves_berts_traffic(smaug_command):
+def test_fused_attention_halves_berts_traffic(results):
     def moved(*flags):
-        figures = total(smaug_command, "bert", "--dim=tokens=2048", "--precision=int8", *flags)
+        figures = results("bert", "--dim=tokens=2048", "--precision=int8", *flags)["total"]
         return figures["dram_read_bytes"] + figures["dram_write_bytes"]
 
     spilled = moved("--no-fusion")
@@ -64,8 +59,8 @@ def test_fused_attention_halves_berts_traffic(smaug_command):
     assert moved() < spilled / 2
 
 
-def test_a_decode_step_reads_the_weights_and_the_cache_once(smaug_command):
-    figures = total(smaug_command, "llama", "--hw=tpu-v4", "--dim=tokens=1", "--dim=past=2048")
+def test_a_decode_step_reads_the_weights_and_the_cache_once(results):
+    figures = results("llama", "--hw=tpu-v4", "--dim=tokens=1", "--dim=past=2048")["total"]
     weights = 32 * (4 * 4096 + 3 * 11008) * 4096 + 4096 * 32000
     cache = 32 * 2 * 2048 * 4096
     assert figures["dram_read_bytes"] == pytest.approx(2 * (weights + cache), rel=0.01)

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from onnx_support import SMALL, Runner, floats, parse
+from onnx_support import SMALL, floats, parse
 
 NUMBERS = {
     "zero": 0,
@@ -18,11 +18,6 @@ NUMBERS = {
     "never": -np.inf,
 }
 CONSTANTS = {name: np.float32(value) for name, value in NUMBERS.items()}
-
-
-@pytest.fixture
-def runner(smaug_command, tmp_path):
-    return Runner(smaug_command, tmp_path)
 
 
 def check(runner, body, feeds, outputs="y", **constants):

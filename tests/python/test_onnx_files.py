@@ -6,17 +6,12 @@ import subprocess
 import numpy as np
 import onnx
 import pytest
-from conftest import BUILD
+from conftest import SMAUG
 from onnx import TensorProto, helper
-from onnx_support import Runner, assert_close, floats, parse
+from onnx_support import assert_close, floats, parse
 
 X, W = floats(4, 32), floats(32, 24)
 VECTORS = "(float[4] x) => (y)"
-
-
-@pytest.fixture
-def runner(smaug_command, tmp_path):
-    return Runner(smaug_command, tmp_path)
 
 
 def dense(inputs="float[4, 32] x"):
@@ -268,6 +263,6 @@ def test_damaged_files_never_crash(tmp_path):
         damaged = bytearray(model.SerializeToString())
         damaged[generator.randrange(len(damaged))] = generator.choice([0, 1, 2, 7, 127, 255])
         (tmp_path / "m.onnx").write_bytes(damaged)
-        command = [BUILD / "bin/smaug", "run", tmp_path / "m.onnx"]
+        command = [SMAUG, "run", tmp_path / "m.onnx"]
         statuses.add(subprocess.run(command, capture_output=True, timeout=20).returncode)
     assert statuses == {0, 2}

@@ -4,7 +4,7 @@ import sys
 
 import pytest
 from conftest import ROOT
-from onnx_support import Runner, assert_close, floats, run_onnxruntime
+from onnx_support import assert_close, floats, run_onnxruntime
 
 sys.path.append(str(ROOT / "experiments/benchmarks"))
 from yardstick import light_model, with_seeded_weights
@@ -23,13 +23,12 @@ NETWORKS = [
 
 
 @pytest.mark.parametrize("name", NETWORKS)
-def test_matches_onnx_runtime(smaug_command, tmp_path, name):
+def test_matches_onnx_runtime(runner, name):
     model = with_seeded_weights(light_model(name))
     # A softmax of random logits is nearly constant or one-hot, so its input is compared too.
     for node in model.graph.node:
         if node.op_type == "Softmax":
             model.graph.output.add(name=node.input[0])
-    runner = Runner(smaug_command, tmp_path)
     path = runner.save(model)
     feeds = {model.graph.input[0].name: floats(1, 3, 224, 224)}
     del model
@@ -40,7 +39,7 @@ def test_matches_onnx_runtime(smaug_command, tmp_path, name):
     assert expected[-1].std() > 0.01 * abs(expected[-1]).max()
 
 
-def test_counts_the_multiplications_of_alexnet(smaug_command, tmp_path):
+def test_counts_the_multiplications_of_alexnet(runner):
     # Output pixels x filters x taps x channels in a group; then the three dense layers.
     convolutions = (
         54 * 54 * 96 * 11 * 11 * 3
@@ -48,5 +47,5 @@ def test_counts_the_multiplications_of_alexnet(smaug_command, tmp_path):
         + 12 * 12 * 3 * 3 * (384 * 256 + 384 * 192 + 256 * 192)
     )
     dense = 9216 * 4096 + 4096 * 4096 + 4096 * 1000
-    report = Runner(smaug_command, tmp_path).report(light_model("bvlc_alexnet"))
+    report = runner.report(light_model("bvlc_alexnet"))
     assert report["total"]["macs"] == convolutions + dense

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import onnx
-from conftest import BUILD
+from conftest import SMAUG
 from onnx import TensorProto, numpy_helper
 
 CASES = Path(onnx.__file__).parent / "backend/test/data/node"
@@ -40,7 +40,7 @@ def run_case(case, folder):
     """Returns "passed" or "refused", or else what went wrong."""
     data = case / "test_data_set_0"
     folder.mkdir()
-    command = [BUILD / "bin/smaug", "run", case / "model.onnx", "--outputs", folder, "--threads=1"]
+    command = [SMAUG, "run", case / "model.onnx", "--outputs", folder, "--threads=1"]
     for i, declared in enumerate(onnx.load(case / "model.onnx").graph.input):
         if not declared.type.HasField("tensor_type"):
             continue

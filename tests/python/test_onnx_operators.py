@@ -2,12 +2,7 @@
 
 import numpy as np
 import pytest
-from onnx_support import SMALL, Runner, assert_close, floats, run_onnxruntime, single_node
-
-
-@pytest.fixture
-def runner(smaug_command, tmp_path):
-    return Runner(smaug_command, tmp_path)
+from onnx_support import SMALL, assert_close, floats, run_onnxruntime, single_node
 
 
 def recurrent_inputs(op, direction, extras=True, steps=5, batch=3, features=20, size=24):

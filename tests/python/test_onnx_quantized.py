@@ -3,7 +3,7 @@
 import numpy as np
 import onnx
 import pytest
-from onnx_support import SMALL, Runner, floats, parse, run_onnxruntime, single_node
+from onnx_support import SMALL, floats, parse, run_onnxruntime, single_node
 from onnxruntime import quantization
 from onnxruntime.quantization import QuantFormat, QuantType
 
@@ -23,11 +23,6 @@ NETWORK = """
     both = Concat<axis = 1>(gate, sum) mean = GlobalAveragePool(both) flat = Flatten(mean)
     g = Gemm<transB = 1>(flat, w3, b3) y = MatMul(g, w4)
 """
-
-
-@pytest.fixture
-def runner(smaug_command, tmp_path):
-    return Runner(smaug_command, tmp_path)
 
 
 def float_model():

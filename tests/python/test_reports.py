@@ -15,11 +15,6 @@ from onnx import helper
 from small_models import AWKWARD_NAMES, save_chain, save_model
 
 
-@pytest.fixture(scope="module")
-def results(smaug_command):
-    return lambda *arguments: json.loads(smaug_command("run", *arguments, "--json", "-").stdout)
-
-
 def test_one_product_by_hand(results, tmp_path):
     total = results(save_chain(tmp_path / "m.onnx", ["a"]), "--set", "clock_mhz=500")["total"]
     assert total["macs"] == 48**3

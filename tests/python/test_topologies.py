@@ -5,15 +5,13 @@ import json
 import random
 import re
 import subprocess
-from pathlib import Path
 
 import numpy as np
 import pytest
-from conftest import BUILD
+from conftest import ROOT, SMAUG
 from google.protobuf import text_format
 from topology_schema import message, pack_halves, read_topology
 
-ROOT = Path(__file__).resolve().parents[2]
 FIXTURES = ROOT / "tests/data/smaug"
 TINY = ROOT / "experiments/topologies/tiny.pbtxt"
 TOLERANCES = dict(list(csv.reader((FIXTURES / "index.csv").read_text().splitlines()))[1:])
@@ -286,7 +284,7 @@ def test_random_edits_run_or_are_refused(saved, case):
         place = chance.choice(places)
         other = chance.choice(extremes if place[0].isdigit() else [found[0] for found in places])
         path = saved(text[: place.start()] + other + text[place.end() :])
-        command = [BUILD / "bin/smaug", "run", path, *params]
+        command = [SMAUG, "run", path, *params]
         done = subprocess.run(command, capture_output=True, text=True, timeout=60, check=False)
         assert done.returncode in (0, 2), f"{place} -> {other}: {done.stderr}"
 
