@@ -94,7 +94,8 @@ ValueId Graph::add(std::string op, std::vector<ValueId> inputs, Attributes attri
 void Graph::addOutput(ValueId id, std::string name) {
   require(id >= 0 && id < std::ssize(values_), "an output is not in this graph");
   outputs_.push_back(id);
-  outputNames_.push_back(name.empty() ? value(id).name : std::move(name));
+  if (name.empty()) name = value(id).name;
+  outputNames_.push_back(std::move(name));
 }
 
 }  // namespace smaug

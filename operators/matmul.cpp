@@ -20,7 +20,8 @@ struct MatMulKernel {
     };
     if (count == 1) return body(0, 1);
     const Block& a = tile.operands[0];
-    const double each = 0.02 * static_cast<double>(sums.size() / count) * a.dims[a.rank - 1];
+    const int64_t sumsEach = sums.size() / count;
+    const double each = 0.02 * static_cast<double>(sumsEach) * a.dims[a.rank - 1];
     parallelFor(count, 200 + each, std::cref(body));
   }
 

@@ -15,12 +15,21 @@ void requireKind(const View& view, Kinds kinds, std::string_view what) {
   fail("{} is {}, but must be {}", what, nameOf(view.dtype), expected);
 }
 
+void requireFloatLanes(DType dtype, std::string_view what) {
+  require(laneOf(dtype) == DType::Float32, "{} is {}; expected fp32, fp16 or bf16", what,
+          nameOf(dtype));
+}
+
 void requireOneType(const std::vector<View>& views) {
   for (const View& view : views) {
     require(bool(view), "an input is missing");
     require(view.dtype == views[0].dtype, "the inputs must have one type, but are {} and {}",
             nameOf(views[0].dtype), nameOf(view.dtype));
   }
+}
+
+View optionalInput(const Lowering& lowering, int position) {
+  return lowering.has(position) ? lowering.input(position) : View{};
 }
 
 int axisOf(const Lowering& lowering, int rank, std::optional<int64_t> fallback) {

@@ -124,7 +124,8 @@ void updateMoments(const Geometry& geometry, const Tile& tile, T epsilon) {
   std::fill_n(sum, rows, T(0));
   foldBlock(Reduction::Sum, geometry.totals(sum, x), x);
   // Earlier deviations move to the new mean; no large sums of squares are ever subtracted.
-  const T added = T(x.size() / rows);
+  const int64_t rowLength = x.size() / rows;
+  const T added = T(rowLength);
   for (int64_t i = 0; i < rows; ++i) {
     const T shift = (sum[i] - added * mean[i]) / (seen[i] + added);
     squares[i] += seen[i] * shift * shift;

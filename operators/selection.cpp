@@ -27,7 +27,7 @@ struct Ranking {
   template <class T>
   bool laterComesFirst(T earlier, T later) const {
     const bool above = later > earlier, below = later < earlier;
-    const bool laterIsNan = later != later, earlierIsNan = earlier != earlier;
+    const bool laterIsNan = std::isnan(later), earlierIsNan = std::isnan(earlier);
     const bool tie = !(above | below) & (laterIsNan == earlierIsNan);
     return (above & largest) | (below & !largest) | (tie & laterWins) |
            ((laterIsNan != earlierIsNan) & (laterIsNan == nanWins));

@@ -92,7 +92,7 @@ constexpr ElementwiseOperator kTests[] = {
     {"IsNaN", "x: true where it is not a number", kFloats,
      [](DType dtype, Settings) {
        return visitFloat(dtype, []<class T>() {
-         return lanewise<int32_t, T>({Add}, [](T x) { return x != x; });
+         return lanewise<int32_t, T>({Add}, [](T x) { return std::isnan(x); });
        });
      }},
     {"IsInf",

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cmath>
+
 #include "core/function.h"
 
 /// Makes a Function for an element type from generic scalar code.
@@ -133,7 +135,7 @@ std::pair<T, T> limitsOf(DType dtype) {
 template <class T, class Real>
 T saturated(Real x, std::pair<T, T> limits) {
   const bool low = x <= Real(limits.first), high = x >= Real(limits.second);
-  const T inside = T(low | high | (x != x) ? Real(0) : x);
+  const T inside = T((low | high | std::isnan(x)) ? Real(0) : x);
   return low ? limits.first : high ? limits.second : inside;
 }
 

@@ -46,14 +46,14 @@ inline Exponential splitExponential(float x) {
 
 }  // namespace detail
 
-/// The larger and the smaller of two numbers; NaN if either is.
+/// The larger and the smaller of two numbers or vectors; NaN if either is.
 template <class T>
 inline T max(T a, T b) {
-  return (a > b) | (a != a) ? a : b;
+  return ((a > b) | (a != a)) ? a : b;  // NOLINT(misc-redundant-expression)
 }
 template <class T>
 inline T min(T a, T b) {
-  return (a < b) | (a != a) ? a : b;
+  return ((a < b) | (a != a)) ? a : b;  // NOLINT(misc-redundant-expression)
 }
 
 /// NaN stays NaN. If the bounds cross, the result is `high`.

@@ -11,8 +11,7 @@ using quantized::roundAway;
 
 std::vector<View> quantize(Lowering& lowering) {
   const View& x = lowering.input(0);
-  require(laneOf(x.dtype) == DType::Float32, "the input is {}; expected fp32, fp16 or bf16",
-          nameOf(x.dtype));
+  requireFloatLanes(x.dtype);
   const Codes y = Codes::ofResult(lowering);
   require(y.element.dtype != DType::Int32, "the result is int32; expected at most 16 bits");
   const auto code = [step = float(y.scale), zero = y.zeroPoint, low = y.min,

@@ -3,7 +3,7 @@
 
 #include "operators/quantized/hybrid.h"
 
-#include "core/operator.h"
+#include "operators/operands.h"
 #include "operators/quantized/dynamic_range.h"
 #include "operators/quantized/requantize.h"
 #include "operators/quantized/row_sums.h"
@@ -84,10 +84,6 @@ View plusBias(Lowering& lowering, const View& y, const View& bias) {
   require(bias.dims == Dims{y.dims.back()}, "the bias is {}; expected {}", toString(bias.dims),
           y.dims.back());
   return lowering.call("Add", {y, bias});
-}
-
-View optionalInput(const Lowering& lowering, int position) {
-  return lowering.has(position) ? lowering.input(position) : View{};
 }
 
 std::vector<View> hybridMatMul(Lowering& lowering) {

@@ -65,11 +65,6 @@ class Granularity {
   Dims expected_;
 };
 
-void requireFloatLanes(const View& view, std::string_view what) {
-  require(laneOf(view.dtype) == DType::Float32, "{} is {}; expected fp32, fp16 or bf16", what,
-          nameOf(view.dtype));
-}
-
 DType outputType(const Lowering& lowering, DType fallback) {
   return parseDType(lowering.attributes.text("output_dtype", std::string(nameOf(fallback))));
 }
@@ -91,8 +86,8 @@ std::vector<View> quantizeLinear(Lowering& lowering) {
   const Granularity granularity(lowering);
   View x = granularity.data();
   if (x.dtype == DType::Int32) x = lowering.call("Cast", {x}, {{"to", "fp32"}});
-  requireFloatLanes(x, "the input");
-  requireFloatLanes(lowering.input(1), "the scale");
+  requireFloatLanes(x.dtype);
+  requireFloatLanes(lowering.input(1).dtype, "the scale");
   const View y = quantize(lowering, x, granularity.parameter(1),
                           granularity.zeroPoint(outputType(lowering, DType::UInt8)));
   return {lowering.reshape(y, lowering.input(0).dims)};
@@ -105,10 +100,9 @@ std::vector<View> dequantizeLinear(Lowering& lowering) {
   require(laneOf(x.dtype) == DType::Int32 && zeroPoint.dtype == x.dtype,
           "the input is {} and its zero point {}; expected one integer type of up to 32 bits",
           nameOf(x.dtype), nameOf(zeroPoint.dtype));
-  requireFloatLanes(scale, "the scale");
+  requireFloatLanes(scale.dtype, "the scale");
   const DType dtype = outputType(lowering, scale.dtype);
-  require(laneOf(dtype) == DType::Float32, "output_dtype is {}; expected fp32, fp16 or bf16",
-          nameOf(dtype));
+  requireFloatLanes(dtype, "output_dtype");
   const auto real = [](int32_t code, float step, int32_t zero) {
     return static_cast<float>(static_cast<int32_t>(uint32_t(code) - uint32_t(zero))) * step;
   };
@@ -120,7 +114,7 @@ std::vector<View> dequantizeLinear(Lowering& lowering) {
 
 std::vector<View> dynamicQuantizeLinear(Lowering& lowering) {
   const View& x = lowering.input(0);
-  requireFloatLanes(x, "the input");
+  requireFloatLanes(x.dtype);
   const View min = lowering.call("ReduceMin", {x}, {{"keepdims", 0}});
   const View max = lowering.call("ReduceMax", {x}, {{"keepdims", 0}});
   const auto stepOf = [](float low, float high) {

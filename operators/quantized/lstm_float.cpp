@@ -1,3 +1,4 @@
+#include "operators/operands.h"
 #include "operators/quantized/gate_math.h"
 #include "operators/quantized/hybrid.h"
 #include "operators/quantized/lstm.h"
@@ -67,8 +68,7 @@ class FloatCell : public LstmCell {
  private:
   /// The four gates of a hybrid cell share one quantisation of their input.
   DynamicCodes prepare(const View& x) {
-    require(laneOf(x.dtype) == DType::Float32, "found {}; expected fp32, fp16 or bf16",
-            nameOf(x.dtype));
+    requireFloatLanes(x.dtype);
     return hybrid_ ? quantizeRows(lowering_, x, asymmetric_) : DynamicCodes{x};
   }
   View times(const DynamicCodes& x, const View& weights) {

@@ -1,6 +1,6 @@
 // A layer factored into filters over the features and filters over the last few steps.
 
-#include "core/operator.h"
+#include "operators/operands.h"
 #include "operators/quantized/hybrid.h"
 #include "operators/quantized/requantize.h"
 #include "operators/quantized/row_sums.h"
@@ -14,7 +14,7 @@ float factorOf(const View& a, const View& b, const Codes& y) {
 
 std::vector<View> svdf(Lowering& lowering) {
   const View &x = lowering.input(0), &features = lowering.input(1), &state = lowering.input(4);
-  const View bias = lowering.has(3) ? lowering.input(3) : View{};
+  const View bias = optionalInput(lowering, 3);
   View time = lowering.input(2);
   require(x.rank() == 2 && features.rank() == 2 && time.rank() == 2 && time.size() > 0 &&
               time.dims[0] == features.dims[0],

@@ -4,6 +4,7 @@
 #include <ostream>
 #include <unordered_set>
 
+#include "smaug/report/csv.h"
 #include "smaug/report/text.h"
 
 namespace smaug {

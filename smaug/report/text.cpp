@@ -26,13 +26,6 @@ size_t columnsOf(const std::string& text) {
 
 }  // namespace
 
-std::string csvField(std::string_view text) {
-  std::string field;
-  if (text.find_first_of("=+-@\t\r") == 0) field += '\'';
-  for (const char c : text) field.append(c == '"' ? 2 : 1, c);
-  return field.find_first_of(",;\"\t\r\n") == std::string::npos ? field : '"' + field + '"';
-}
-
 std::string printable(std::string_view text) {
   std::string result;
   for (auto at = text.begin(); at != text.end();) {

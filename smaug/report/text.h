@@ -6,9 +6,6 @@
 
 namespace smaug {
 
-/// A user's text as one CSV field. What a spreadsheet would take for a formula gets a leading "'".
-std::string csvField(std::string_view text);
-
 /// A user's text as a JSON string, with its quotes. Broken UTF-8 is replaced.
 std::string jsonString(std::string_view text);
 

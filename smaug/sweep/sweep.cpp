@@ -1,9 +1,9 @@
 #include "smaug/sweep/sweep.h"
 
-#include <charconv>
 #include <future>
 #include <mutex>
 
+#include "smaug/parse_integer.h"
 #include "smaug/report/text.h"
 
 namespace smaug {
@@ -33,11 +33,9 @@ bool isDim(const std::string& key) { return key.starts_with(kDimPrefix); }
 bool changesNetwork(const std::string& key) { return isDim(key) || kOptionKeys.contains(key); }
 
 int64_t parseDim(const std::string& text) {
-  int64_t size = 0;
-  const char* end = text.data() + text.size();
-  const auto [stop, error] = std::from_chars(text.data(), end, size);
-  require(error == std::errc() && stop == end, "found '{}', expected a whole number", text);
-  return size;
+  const std::optional<int64_t> size = parseInteger(text);
+  require(size.has_value(), "found '{}', expected a whole number", text);
+  return *size;
 }
 
 /// Refuses what is a slip, not a design. Hardware values are judged design by design, as they may

@@ -2,9 +2,8 @@
 
 #include <fstream>
 
-#include <boost/tokenizer.hpp>
-
 #include "core/files.h"
+#include "smaug/report/csv.h"
 #include "smaug/report/text.h"
 #include "smaug/sweep/provenance.h"
 
@@ -14,34 +13,6 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr const char* kWithinLimits = "within_limits";
-
-std::string csvLine(std::span<const std::string> cells) {
-  std::string line;
-  for (const std::string& cell : cells) line += csvField(cell) + ',';
-  line.back() = '\n';
-  return line;
-}
-
-/// Reads back what csvLine wrote. A line that a kill cut short, without its newline, is not read.
-bool readCells(std::istream& in, Cells& cells) {
-  std::string line;
-  if (!std::getline(in, line) || in.eof()) return false;
-  if (line.ends_with('\r')) line.pop_back();
-  // The tokenizer wants an escape character before a quote, and no cell has control characters.
-  constexpr char kEscape = '\1';
-  std::erase(line, kEscape);
-  bool quoted = false;
-  for (size_t at = line.find('"'); at != std::string::npos; at = line.find('"', at + 1)) {
-    if (quoted && line[at + 1] == '"')
-      line[at++] = kEscape;
-    else
-      quoted = !quoted;
-  }
-  const boost::tokenizer<boost::escaped_list_separator<char>> fields(
-      line, boost::escaped_list_separator<char>(kEscape, ',', '"'));
-  cells.assign(fields.begin(), fields.end());
-  return true;
-}
 
 bool isBlank(const Cells& row) {
   return std::ranges::all_of(row, [](const std::string& cell) {
@@ -103,7 +74,7 @@ void SweepTable::adoptRows(std::ostream& out) {
   if (fs::is_empty(path_)) return;
   std::ifstream in(path_, std::ios::binary);
   Cells header, row;
-  require(readCells(in, header) && fixedColumns(header) == fixedColumns(columns()),
+  require(readCsvLine(in, header) && fixedColumns(header) == fixedColumns(columns()),
           "it does not have this sweep's columns");
   if (in.peek() == EOF) return;
   require(fs::exists(recordOf(path_)), "{}, which says where its rows come from, is missing",
@@ -116,7 +87,7 @@ void SweepTable::adoptRows(std::ostream& out) {
   std::ranges::sort(designs);
 
   int64_t offset = std::ssize(csvLine(columns()));
-  for (int64_t number = 2; readCells(in, row); ++number) {
+  for (int64_t number = 2; readCsvLine(in, row); ++number) {
     if (isBlank(row)) continue;
     require(row.size() == header.size(), "line {} has {} cells, expected {}", number, row.size(),
             header.size());
@@ -196,7 +167,7 @@ void SweepTable::finish(const std::function<void(const SweepRow&)>& visit) {
   const size_t width = columns().size();
   const auto readRow = [&](int64_t index) {
     SweepRow row{sweep_.design(index)};
-    require(readCells(in.seekg(offsets_[index]), row.cells) && row.cells.size() == width,
+    require(readCsvLine(in.seekg(offsets_[index]), row.cells) && row.cells.size() == width,
             "{}: it was changed during the sweep", path_.string());
     const auto figures = std::span(row.cells).subspan(identitySize_);
     row.failed = !row.cells.back().empty();

@@ -1,6 +1,6 @@
 #include <gmock/gmock.h>
 
-#include "tests/support/subtiles.h"
+#include "tests/support/node_under_test.h"
 
 namespace smaug {
 namespace {

@@ -1,4 +1,4 @@
-#include "tests/support/subtiles.h"
+#include "tests/support/node_under_test.h"
 
 namespace smaug {
 namespace {

@@ -2,7 +2,7 @@
 
 #include "core/operator.h"
 #include "tests/support/effort.h"
-#include "tests/support/subtiles.h"
+#include "tests/support/node_under_test.h"
 
 namespace smaug {
 namespace {

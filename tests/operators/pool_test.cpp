@@ -2,7 +2,7 @@
 
 #include <gmock/gmock.h>
 
-#include "tests/support/subtiles.h"
+#include "tests/support/node_under_test.h"
 
 namespace smaug {
 namespace {

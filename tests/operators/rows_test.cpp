@@ -1,6 +1,6 @@
 #include <numeric>
 
-#include "tests/support/subtiles.h"
+#include "tests/support/node_under_test.h"
 
 // Operators that work on rows, against their definitions, whole and in random tiles.
 namespace smaug {

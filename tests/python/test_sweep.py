@@ -12,7 +12,7 @@ import time
 
 import pandas as pd
 import pytest
-from conftest import BUILD
+from conftest import SMAUG
 
 import smaug
 
@@ -115,7 +115,7 @@ def test_standard_output_carries_only_the_table(smaug_command, tmp_path):
 
 def test_a_terminal_shows_the_time_left(tmp_path):
     screen, terminal = os.openpty()
-    command = [BUILD / "bin/smaug", "sweep", *LARGE, "--vary=dram.gbps=1:100", "--out", "t.csv"]
+    command = [SMAUG, "sweep", *LARGE, "--vary=dram.gbps=1:100", "--out", "t.csv"]
     with subprocess.Popen(command, stderr=terminal, cwd=tmp_path, env={"TERM": "xterm"}) as process:
         os.close(terminal)
         shown = b""
@@ -127,7 +127,7 @@ def test_a_terminal_shows_the_time_left(tmp_path):
 
 
 def start_and_wait_for_rows(path, count):
-    process = subprocess.Popen([BUILD / "bin/smaug", "sweep", *LARGE, "--out", path])
+    process = subprocess.Popen([SMAUG, "sweep", *LARGE, "--out", path])
     while not path.exists() or path.read_bytes().count(b"\n") <= count:
         assert process.poll() is None
         time.sleep(0.002)

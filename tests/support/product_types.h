@@ -1,6 +1,6 @@
 #pragma once
 
-#include "tests/support/subtiles.h"
+#include "tests/support/node_under_test.h"
 
 namespace smaug {
 

@@ -6,11 +6,12 @@
 namespace smaug {
 
 /// The most cycles or bytes of one command, which leaves room to add many of them up.
-constexpr double kMaxCount = 0x1p56;
+constexpr double kMaxCommandCost = 0x1p56;
 
 /// Rounds a count up, ignoring the last bits of floating-point error.
 inline int64_t wholeCount(double count) {
-  require(count <= kMaxCount, "one command costs {:.3g} cycles or bytes; the limit is 2^56", count);
+  require(count <= kMaxCommandCost, "one command costs {:.3g} cycles or bytes; the limit is 2^56",
+          count);
   const auto whole = static_cast<int64_t>(count);
   return count - static_cast<double>(whole) > 1e-9 ? whole + 1 : whole;
 }

@@ -126,7 +126,8 @@ Capacities capacitiesOf(const TilingProblem& problem, const Layer& layer, double
                          machine.outputScratchpad};
   const auto elements = [&](int home, DType dtype) {
     const int64_t bytes = problem.capacity[home] / std::ranges::count(homes, home);
-    return static_cast<int64_t>(share * static_cast<double>(bytes * 8 / bitsOf(dtype)));
+    const int64_t fitting = bytes * 8 / bitsOf(dtype);
+    return static_cast<int64_t>(share * static_cast<double>(fitting));
   };
   const DType input = problem.nest.operands[layer.inputOperand].view.dtype;
   return {elements(homes[0], input),

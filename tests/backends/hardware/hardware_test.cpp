@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 
 #include "core/error.h"
+#include "tests/support/refusal.h"
 
 namespace smaug {
 namespace {
@@ -11,15 +12,6 @@ using ::testing::AllOf;
 using ::testing::HasSubstr;
 
 constexpr std::string_view kRoles = " inputs: true weights: true outputs: true }";
-
-std::string refusal(const std::function<void()>& body) {
-  try {
-    body();
-  } catch (const InputError& error) {
-    return error.what();
-  }
-  return "accepted";
-}
 
 std::string refusalOf(const std::string& key, const std::string& value) {
   return refusal([&] { Hardware("edge", {{key, value}}); });

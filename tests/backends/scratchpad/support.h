@@ -4,6 +4,7 @@
 
 #include "backends/scratchpad/timeline.h"
 #include "smaug/testing/invariants.h"
+#include "tests/support/refusal.h"
 
 namespace smaug {
 
@@ -46,12 +47,7 @@ inline PlanOptions forcing(NestPlan choices, Objective objective = Objective::Cy
 /// The message with which planning is refused.
 inline std::string refusalOf(const Graph& graph, const Hardware& hardware,
                              const PlanOptions& options = {}) {
-  try {
-    scheduleOf(graph, hardware, options);
-  } catch (const InputError& error) {
-    return error.what();
-  }
-  return "accepted";
+  return refusal([&] { scheduleOf(graph, hardware, options); });
 }
 
 #define EXPECT_SOUND(...) EXPECT_EQ(::smaug::testing::brokenInvariant(__VA_ARGS__).value_or(""), "")

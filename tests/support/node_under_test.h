@@ -6,6 +6,7 @@
 #include <gtest/gtest.h>
 
 #include "backends/reference/reference.h"
+#include "tests/support/refusal.h"
 
 namespace smaug {
 
@@ -138,18 +139,13 @@ class NodeUnderTest {
 };
 
 /// The message with which a node on inputs of these types is refused, or "".
-inline std::string refusal(std::string op, const std::vector<TensorType>& types,
-                           Attributes attributes = {}) {
+inline std::string refusal(const std::string& op, const std::vector<TensorType>& types,
+                           const Attributes& attributes = {}) {
   Graph graph;
   std::vector<ValueId> ids;
   for (const TensorType& type : types)
     ids.push_back(graph.addInput("input" + std::to_string(ids.size()), type));
-  try {
-    graph.add(std::move(op), ids, std::move(attributes));
-  } catch (const InputError& error) {
-    return error.what();
-  }
-  return "";
+  return refusal([&] { graph.add(op, ids, attributes); });
 }
 
 }  // namespace smaug
