@@ -2,7 +2,6 @@
 
 #include "smaug/dependency_order.h"
 #include "smaug/packed.h"
-
 #include "smaug/reading.h"
 
 namespace smaug::tosa {
