@@ -90,7 +90,7 @@ class Parser {
 
   FunctionDef function(const FunctionProto& proto, int64_t modelOpset) {
     FunctionDef result;
-  result.opset = opsetOf(proto, modelOpset);
+    result.opset = opsetOf(proto, modelOpset);
     for (const std::string& input : proto.input()) result.body.inputs.push_back({input});
     for (const std::string& output : proto.output()) result.body.outputs.push_back({output});
     for (const std::string& bytes : newerField(proto, kFunctionDefaults)) {
