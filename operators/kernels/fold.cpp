@@ -142,7 +142,8 @@ void foldBlock(Reduction fold, const Block& totals, const Block& x, const std::b
   int dim = 0;
   while (dim < x.rank && (totals.strides[dim] == 0 || x.dims[dim] == 1)) ++dim;
   if (dim == x.rank) return foldLines(kernel, totals, x, centres);
-  parallelFor(x.dims[dim], 0.3 * double(x.size() / x.dims[dim]), [&](int64_t begin, int64_t end) {
+  const int64_t elementsEach = x.size() / x.dims[dim];
+  parallelFor(x.dims[dim], 0.3 * double(elementsEach), [&](int64_t begin, int64_t end) {
     const int64_t skipped = begin * totals.strides[dim] * bytesOf(totals.dtype);
     Block ownTotals = totals, own = x;
     ownTotals.data += skipped;
