@@ -22,6 +22,14 @@ Cut sharesOf(const Cut& cut, int cores) {
   return {cut.range, cut.size + others, cut.first + others, cut.last + others};
 }
 
+int64_t widestReach(const Index& index, const Cuts& cuts, int64_t extent) {
+  const auto spread = [&](int axis) {
+    if (axis < 0) return int64_t{0};
+    return std::min(std::max(cuts[axis].first, cuts[axis].last), cuts[axis].range.size()) - 1;
+  };
+  return std::min(extent, index.step * spread(index.axis) + index.dilation * spread(index.tap) + 1);
+}
+
 int windowDim(const Operand& operand, int axis, AxisSet cut) {
   for (int dim = 0; dim < std::ssize(operand.index); ++dim)
     if (const Index& index = operand.index[dim]; index.axis == axis && index.tap >= 0)

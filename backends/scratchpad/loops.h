@@ -60,8 +60,12 @@ class Loops {
   bool reloads_;
 };
 
+/// No tile touches more positions of a dimension of `extent`.
+int64_t widestReach(const Index& index, const Cuts& cuts, int64_t extent);
+
 /// Calls `visit(size, kept, count)` for each class of equal tiles along one dimension of `extent`.
-/// `kept` is the part of `size` that the tile before also covered.
+/// `kept` is the part of `size` that the tile before also covered. Huge windows or paddings have
+/// too many classes to visit, so those after the first few thousand count as the widest.
 template <class Visit>
 void forEachReach(const Index& index, const Cuts& cuts, int64_t extent, Visit visit) {
   const Cut single{{0, 1}};
@@ -71,9 +75,13 @@ void forEachReach(const Index& index, const Cuts& cuts, int64_t extent, Visit vi
   const Cut &along = inner < 0 ? single : cuts[inner], &across = outer < 0 ? single : cuts[outer];
   const int64_t pitch = along.size * (onlyTaps ? index.dilation : index.step);
   const int64_t count = along.count();
+  constexpr int kMostClasses = 4096;
+  int classes = 0;
   for (int64_t other = 0; other < across.count(); ++other) {
     Interval before;
     for (int64_t tile = 0; tile < count; ++tile) {
+      if (++classes > kMostClasses)
+        return visit(widestReach(index, cuts, extent), 0, (across.count() - other) * count - tile);
       const auto reachOf = [&](int64_t at) {
         return onlyTaps ? index.reach(across[other], along[at], extent)
                         : index.reach(along[at], across[other], extent);

@@ -12,6 +12,12 @@ using Kind = Placement::Kind;
 
 constexpr int64_t kDramAlignment = 4096;
 
+void checkWalk(const Nest& nest, double commands) {
+  require(commands <= 0x1p28,
+          "layer '{}': timing it takes more than the limit of 2^28 commands, one by one",
+          nest.name);
+}
+
 /// Equal for boxes of equal sizes, and different for others, as no size passes its `limit`.
 template <class Limit>
 uint64_t keyOf(const Box& box, int rank, Limit limit) {
@@ -79,6 +85,14 @@ void StepTimer::begin(const Step& step) {
 
   const ScheduledNest& first = step.nests[0];
   coresInStep_ = first.onHost ? 0 : Loops::coresUsed(nests_[0].costs.nest, first.tiling);
+  commands_ = 0;
+  if (observer_ && !first.onHost && step.nests.size() == 1) {  // then none is skipped
+    const Nest& nest = workload_.nests[step.first];
+    const Cuts cuts = cutsOf(nest, first.tiling);
+    double calls = 1;
+    for (int axis = 0; axis < nest.rank(); ++axis) calls *= static_cast<double>(cuts[axis].count());
+    checkWalk(nest, calls);
+  }
   cores_.resize(std::max<size_t>(cores_.size(), coresInStep_));
   for (Core& core : std::span(cores_).first(coresInStep_)) {
     core.busyInStep = 0;
@@ -145,7 +159,10 @@ void StepTimer::end(const Step& step, Timing& timing) {
 }
 
 void StepTimer::operator()(const Command& command) {
-  if (++commands_ % 4096 == 0) pollInterrupt();
+  if (commands_++ % 4096 == 0) {
+    pollInterrupt();
+    checkWalk(workload_.nests[command.nest], commands_);
+  }
   checkCount(now_ <= kMaxCount);
   NestState& nest = nests_[command.nest - step_->first];
   if (command.kind != CommandKind::Store && command.kind != CommandKind::Host)

@@ -71,3 +71,15 @@ def test_topology_reads_no_file_outside_its_folder(run, tmp_path, location):
     (tmp_path / "model/up").symlink_to(tmp_path)
     run(model.format("sub/w.bin"), status=0)
     assert "outside the model's folder" in run(model.format(location.format(folder=tmp_path)))
+
+
+def test_huge_window_is_planned(run):
+    """Its tiles differ from each other, and are too many to be costed one by one."""
+    pool = "kernel_shape: 536870912 pads: [268435456, 268435456] strides: 134217728"
+    run(node("MaxPool", [1, 1, 2**30], settings=pool), status=0)
+
+
+def test_trace_of_too_many_commands(run, tmp_path):
+    model = node("MatMul", [2**17, 2**17], [2**17, 2**17])
+    run(model, "--hw=smv", status=0)
+    assert "limit of 2^28 commands" in run(model, "--hw=smv", "--trace", tmp_path / "trace.json")

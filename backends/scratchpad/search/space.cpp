@@ -181,8 +181,8 @@ Effect Space::effectOf(Member& member, int axis, const Cuts& cuts) const {
   Effect effect{0, 0, 0};
   forEachReach(operand.index[dim], cuts, operand.view.dims[dim],
                [&](int64_t size, int64_t kept, int64_t count) {
-                 effect.loaded += real(size * count);
-                 effect.loadedSliding += real((size - kept) * count);
+                 effect.loaded += real(size) * real(count);
+                 effect.loadedSliding += real(size - kept) * real(count);
                  effect.held = std::max(effect.held, real(size));
                });
   if (member.role == Role::Scratch || (cuts[axis].count() == 1 && member.wholeCycles[0] > 0))
