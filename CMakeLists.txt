@@ -22,6 +22,9 @@ target_compile_features(smaug_objects PUBLIC cxx_std_20)
 target_include_directories(smaug_objects PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)
 target_include_directories(smaug_objects SYSTEM PUBLIC $<BUILD_INTERFACE:${SMAUG_GENERATED}>)
 target_link_libraries(smaug_objects PUBLIC fmt::fmt PRIVATE ${SMAUG_PRIVATE_LIBRARIES})
+target_precompile_headers(smaug_objects PRIVATE ${SMAUG_PRECOMPILED_HEADERS})
+# Unoptimised, GCC 12 fails on Eigen's prefetches after a precompiled header.
+set_source_files_properties(operators/kernels/panel_general.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
 smaug_generate(smaug_objects)
 set_source_files_properties(smaug/version.cpp PROPERTIES
                             COMPILE_DEFINITIONS SMAUG_VERSION="${PROJECT_VERSION}")

@@ -17,5 +17,10 @@ endif()
 
 find_program(CCACHE ccache)
 if(CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
-  set(CMAKE_CXX_COMPILER_LAUNCHER ${CCACHE})
+  set(CMAKE_CXX_COMPILER_LAUNCHER env CCACHE_SLOPPINESS=pch_defines,time_macros ${CCACHE})
 endif()
+
+# Parsing these would take half the time of a typical source file.
+set(SMAUG_PRECOMPILED_HEADERS
+    <algorithm> <array> <cmath> <filesystem> <functional> <map> <memory> <numeric> <optional> <span>
+    <string> <unordered_map> <unordered_set> <variant> <vector> <fmt/format.h>)

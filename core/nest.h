@@ -11,7 +11,7 @@ namespace smaug {
 
 enum class AxisKind : uint8_t {
   Parallel,   ///< tiles are independent
-  Reduction,  ///< tiles add to the same accumulators, in ascending order
+  Reduction,  ///< tiles add to the same accumulators; in ascending order, unless of a product
   Whole,      ///< never cut: the kernel needs all of it at once
 };
 
