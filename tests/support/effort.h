@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <cstdlib>
 #include <string>
 
@@ -8,7 +9,7 @@ namespace smaug {
 /// How many cases a property test tries: the `usual` number, times SMAUG_TEST_EFFORT.
 inline int cases(int usual) {
   const char* effort = std::getenv("SMAUG_TEST_EFFORT");
-  return usual * (effort == nullptr ? 1 : std::stoi(effort));
+  return static_cast<int>(std::ceil(usual * (effort == nullptr ? 1 : std::stod(effort))));
 }
 
 }  // namespace smaug

@@ -30,7 +30,7 @@ TEST(Invariants, HoldInChains) {
       chains += nest.chain > 1;
     ASSERT_EQ(testing::brokenInvariant(graph, hardware, options).value_or(""), "") << seed;
   }
-  EXPECT_GT(chains, 20);
+  EXPECT_GT(chains, cases(150) / 8);
 }
 
 TEST(Invariants, TheHelperCatchesABadStrategy) {
@@ -101,11 +101,13 @@ std::vector<Graph> smallLayers() {
   const Attributes last{{"channels_last", 1}};
   const Attributes padded{{"channels_last", 1}, {"pads", Dims{1, 0, 1, 0}}};
   const Attributes strided{{"channels_last", 1}, {"strides", Dims{2, 1}}};
-  return {oneNode("MatMul", DType::Int8, {{13, 11}, {11, 17}}),
-          oneNode("MatMul", DType::Float32, {{7, 23}, {23, 5}}),
-          oneNode("Conv", DType::Int8, {{1, 5, 4, 6}, {7, 1, 1, 6}}, last),
-          oneNode("Conv", DType::Float32, {{1, 7, 3, 4}, {5, 3, 1, 4}}, padded),
-          oneNode("Conv", DType::Int8, {{1, 11, 3, 5}, {6, 3, 1, 5}}, strided)};
+  std::vector<Graph> layers{oneNode("MatMul", DType::Int8, {{13, 11}, {11, 17}}),
+                            oneNode("MatMul", DType::Float32, {{7, 23}, {23, 5}}),
+                            oneNode("Conv", DType::Int8, {{1, 5, 4, 6}, {7, 1, 1, 6}}, last),
+                            oneNode("Conv", DType::Float32, {{1, 7, 3, 4}, {5, 3, 1, 4}}, padded),
+                            oneNode("Conv", DType::Int8, {{1, 11, 3, 5}, {6, 3, 1, 5}}, strided)};
+  layers.resize(std::min<size_t>(layers.size(), cases(5)));
+  return layers;
 }
 
 TEST(Search, FindsTheLeastTrafficThatBruteForceDoes) {
