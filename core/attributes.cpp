@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/error.h"
+#include "core/names.h"
 
 namespace smaug {
 namespace {
@@ -75,10 +76,7 @@ std::vector<double> Attributes::reals(std::string_view key,
 }
 
 int Attributes::choice(std::string_view key, const std::vector<std::string>& choices) const {
-  const std::string chosen = text(key, choices.front());
-  const auto found = std::ranges::find(choices, chosen);
-  if (found == choices.end()) failUnknown(key, chosen, choices);
-  return static_cast<int>(found - choices.begin());
+  return positionNamed(key, text(key, choices.front()), choices);
 }
 
 }  // namespace smaug

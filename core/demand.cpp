@@ -17,27 +17,30 @@ double stepsOf(const Workload& workload) {
   return steps;
 }
 
-void requireMemoryFor(const Workload& workload, bool keepsValues, int runs) {
-  using Kind = Buffer::Kind;
-  // The first and last nest that need each buffer, counting from the start of the prologue.
-  const int64_t start = std::ssize(workload.prologue), end = start + std::ssize(workload.nests);
-  std::vector<Interval> lives(workload.buffers.size());
-  for (int64_t time = 0; time < end; ++time) {
-    const Nest& nest = time < start ? workload.prologue[time] : workload.nests[time - start];
-    for (const Operand& operand : nest.operands) {
+std::vector<Interval> usesOf(const Workload& workload) {
+  std::vector<Interval> uses(workload.buffers.size());
+  for (int64_t at = -std::ssize(workload.prologue); at < std::ssize(workload.nests); ++at) {
+    for (const Operand& operand : workload.nestAt(at).operands) {
       if (!operand.view) continue;
-      Interval& life = lives[operand.view.buffer];
-      life = {life.empty() ? time : life.begin, time + 1};
+      Interval& use = uses[operand.view.buffer];
+      use = {use.empty() ? at : use.begin, at + 1};
     }
   }
-  std::vector<double> changes(end + 1);
-  for (size_t id = 0; id < lives.size(); ++id) {
+  return uses;
+}
+
+void requireMemoryFor(const Workload& workload, bool keepsValues, int runs) {
+  using Kind = Buffer::Kind;
+  const Interval whole{-std::ssize(workload.prologue), std::ssize(workload.nests)};
+  const std::vector<Interval> uses = usesOf(workload);
+  std::vector<double> changes(whole.size() + 1);
+  for (size_t id = 0; id < uses.size(); ++id) {
     const Buffer& buffer = workload.buffers[id];
-    Interval life = buffer.kind == Kind::Input ? Interval{0, end} : lives[id];
-    if (life.end > start && (keepsValues || buffer.kind != Kind::Intermediate)) life.end = end;
+    Interval life = buffer.kind == Kind::Input ? whole : uses[id];
+    if (life.end > 0 && (keepsValues || buffer.kind != Kind::Intermediate)) life.end = whole.end;
     const auto bytes = static_cast<double>(buffer.size * bytesOf(buffer.dtype));
-    changes[life.begin] += bytes;
-    changes[life.end] -= bytes;
+    changes[life.begin - whole.begin] += bytes;
+    changes[life.end - whole.begin] -= bytes;
   }
   double live = 0, peak = 0;
   for (const double change : changes) peak = std::max(peak, live += change);

@@ -6,6 +6,7 @@
 #include <boost/algorithm/string/case_conv.hpp>
 
 #include "core/error.h"
+#include "core/names.h"
 
 namespace smaug {
 namespace {
@@ -47,10 +48,8 @@ DType parseDType(std::string_view name) {
   const auto found = std::ranges::find_if(kTraits, [&](const Traits& traits) {
     return lower == traits.name || lower == traits.numpyName;
   });
-  if (found != kTraits.end()) return static_cast<DType>(found - kTraits.begin());
-  std::vector<std::string> known;
-  for (const Traits& traits : kTraits) known.emplace_back(traits.name);
-  failUnknown("type", name, known);
+  if (found == kTraits.end()) failUnknown("type", name, namesOf(kTraits, &Traits::name));
+  return static_cast<DType>(found - kTraits.begin());
 }
 
 IntegerRange rangeOf(DType dtype) {

@@ -23,6 +23,8 @@ class Lowering {
   bool has(int input) const { return input < std::ssize(inputs) && inputs[input]; }
   /// Refuses an input that was left out.
   const View& input(int position) const;
+  /// A false view if it was left out.
+  View optionalInput(int position) const { return has(position) ? inputs[position] : View{}; }
   bool isConstant(const View& view) const;
   /// The share of a sparse constant's elements that are stored; otherwise 1.
   double density(const View& view) const;

@@ -1,34 +1,26 @@
 #include "core/operator.h"
 
+#include "core/registry.h"
+
 namespace smaug {
 namespace {
 
-/// Filled while the program starts, and only read after that.
-std::map<std::string, Operator, std::less<>>& registry() {
-  static std::map<std::string, Operator, std::less<>> operators;
+Registry<Operator>& registry() {
+  static Registry<Operator> operators("operator");
   return operators;
 }
 
 }  // namespace
 
-RegisterOperators::RegisterOperators(std::vector<Operator> operators) {
-  for (Operator& op : operators) {
-    const std::string name = op.name;
-    require(registry().emplace(name, std::move(op)).second, "two operators are called '{}'", name);
-  }
+RegisterOperators::RegisterOperators(const std::vector<Operator>& operators) {
+  for (const Operator& op : operators) registry().add(op.name, op);
 }
 
-const Operator& findOperator(std::string_view name) {
-  const auto found = registry().find(name);
-  if (found != registry().end()) return found->second;
-  std::vector<std::string> known;
-  for (const auto& entry : registry()) known.push_back(entry.first);
-  failUnknown("operator", name, known);
-}
+const Operator& findOperator(std::string_view name) { return registry().find(name); }
 
 std::vector<const Operator*> allOperators() {
   std::vector<const Operator*> operators;
-  for (const auto& entry : registry()) operators.push_back(&entry.second);
+  for (const auto& entry : registry().entries()) operators.push_back(&entry.second);
   return operators;
 }
 

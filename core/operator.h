@@ -21,7 +21,7 @@ constexpr int kAnyNumber = 1 << 20;
 
 /// Define one at namespace scope to add operators: `const RegisterOperators kConv{{{...}}};`
 struct RegisterOperators {
-  explicit RegisterOperators(std::vector<Operator> operators);
+  explicit RegisterOperators(const std::vector<Operator>& operators);
 };
 
 /// Refuses an unknown name.

@@ -4,6 +4,7 @@
 #include <cstdlib>
 
 #include "core/error.h"
+#include "core/names.h"
 
 namespace smaug {
 namespace {
@@ -25,9 +26,7 @@ Isa widestAllowed() {
   const char* limit = std::getenv("SMAUG_MAX_ISA");
   if (limit == nullptr || *limit == '\0') return Isa::Avx512;
   const std::vector<std::string> names{"baseline", "avx2", "avx512"};
-  const auto found = std::ranges::find(names, limit);
-  if (found == names.end()) failUnknown("value of SMAUG_MAX_ISA", limit, names);
-  return static_cast<Isa>(found - names.begin());
+  return static_cast<Isa>(positionNamed("value of SMAUG_MAX_ISA", limit, names));
 }
 
 }  // namespace

@@ -35,6 +35,11 @@ struct Workload {
   std::vector<View> values;
   /// False once the types were changed for timing alone.
   bool executable = true;
+
+  /// A negative position counts back from the end of the prologue.
+  const Nest& nestAt(int64_t position) const {
+    return position < 0 ? prologue.end()[position] : nests[position];
+  }
 };
 
 enum class Fusion {

@@ -1,5 +1,7 @@
 #include "core/workspace.h"
 
+#include "core/names.h"
+
 namespace smaug {
 
 NamedTensor& Workspace::addTensor(std::string name, Tensor tensor) {
@@ -27,11 +29,6 @@ void Workspace::removeTensor(std::string_view name) {
   tensors_.erase(std::string(getTensor(name).name));
 }
 
-std::vector<std::string> Workspace::names() const {
-  std::vector<std::string> names;
-  names.reserve(tensors_.size());
-  for (const auto& entry : tensors_) names.push_back(entry.first);
-  return names;
-}
+std::vector<std::string> Workspace::names() const { return keysOf(tensors_); }
 
 }  // namespace smaug

@@ -28,10 +28,6 @@ void requireOneType(const std::vector<View>& views) {
   }
 }
 
-View optionalInput(const Lowering& lowering, int position) {
-  return lowering.has(position) ? lowering.input(position) : View{};
-}
-
 int axisOf(const Lowering& lowering, int rank, std::optional<int64_t> fallback) {
   return normalizeAxis(lowering.attributes.integer("axis", fallback), rank);
 }

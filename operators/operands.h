@@ -21,8 +21,6 @@ void requireFloatLanes(DType dtype, std::string_view what = "the input");
 /// Refuses an absent view too.
 void requireOneType(const std::vector<View>& views);
 
-/// The input at `position`, or a false view if it was left out.
-View optionalInput(const Lowering& lowering, int position);
 /// The attribute `axis`, counted from the front.
 int axisOf(const Lowering& lowering, int rank, std::optional<int64_t> fallback = {});
 /// `axes` counted from the front, in their order. Refuses a repeated one.

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/demand.h"
+#include "core/names.h"
 #include "smaug/npy.h"
 
 namespace smaug {
@@ -89,12 +90,8 @@ std::vector<Tensor> matchInputs(const std::vector<std::string>& names, const Nam
     require(bool(tensor), "input '{}': found no values", names[position]);
     inputs[position] = tensor;
   };
-  for (const auto& [name, tensor] : given) {
-    if (name.empty()) continue;
-    const auto found = std::ranges::find(names, name);
-    if (found == names.end()) failUnknown("input", name, names);
-    bind(found - names.begin(), tensor);
-  }
+  for (const auto& [name, tensor] : given)
+    if (!name.empty()) bind(positionNamed("input", name, names), tensor);
   size_t next = 0;
   for (const auto& [name, tensor] : given) {
     if (!name.empty()) continue;

@@ -1,5 +1,6 @@
 #include "backends/reference/host_memory.h"
 
+#include "core/demand.h"
 #include "core/interrupt.h"
 
 namespace smaug {
@@ -22,7 +23,7 @@ std::shared_ptr<std::byte> denseStorage(const Tensor& tensor, const Buffer& buff
 }  // namespace
 
 HostMemory::HostMemory(const Workload& workload)
-    : workload_(workload), buffers_(workload.buffers.size()) {
+    : workload_(workload), uses_(usesOf(workload)), buffers_(workload.buffers.size()) {
   require(workload.executable, "a network that is timed at another precision has no values");
 }
 
@@ -38,13 +39,15 @@ std::byte* HostMemory::data(int id) {
   return buffers_[id].get();
 }
 
-void HostMemory::prepareConstants() { runAll(workload_.prologue, Kind::Constant, workload_.nests); }
+void HostMemory::prepareConstants() {
+  runAll({-std::ssize(workload_.prologue), 0}, Kind::Constant);
+}
 
 void HostMemory::bind(const std::vector<Tensor>& inputs) {
   for (size_t i = 0; i < std::min(inputs.size(), workload_.inputs.size()); ++i)
     if (const View& view = workload_.inputs[i]; view && inputs[i])
       buffers_[view.buffer] = denseStorage(inputs[i], workload_.buffers[view.buffer]);
-  for (const View& output : workload_.outputs) release(output.buffer);
+  for (const View& output : workload_.outputs) buffers_[output.buffer] = nullptr;
 }
 
 void HostMemory::run(const Nest& nest) {
@@ -73,21 +76,20 @@ void HostMemory::run(const Nest& nest) {
     scatterBlock(block(output.view), blocks.back(), blocks[how->indices], *how);
 }
 
-void HostMemory::runAll(const std::vector<Nest>& nests, Kind transient,
-                        const std::vector<Nest>& kept) {
-  std::vector<const Nest*> lastUser(buffers_.size());
-  for (const auto* list : {&nests, &kept})
-    for (const Nest& nest : *list)
-      for (const Operand& operand : nest.operands)
-        if (operand.view) lastUser[operand.view.buffer] = &nest;
-  for (const Nest& nest : nests) {
+void HostMemory::runAll(Interval positions, Kind transient) {
+  for (int64_t position = positions.begin; position < positions.end; ++position) {
+    const Nest& nest = workload_.nestAt(position);
     within(nest.name.empty() ? workload_.buffers[nest.output().view.buffer].name : nest.name,
            [&] { run(nest); });
-    for (const Operand& operand : nest.operands)
-      if (const int id = operand.view.buffer;
-          id >= 0 && lastUser[id] == &nest && workload_.buffers[id].kind == transient)
-        release(id);
+    releaseAfter(position, transient);
   }
+}
+
+void HostMemory::releaseAfter(int64_t position, Kind transient) {
+  for (const Operand& operand : workload_.nestAt(position).operands)
+    if (const int id = operand.view.buffer;
+        id >= 0 && uses_[id].end == position + 1 && workload_.buffers[id].kind == transient)
+      buffers_[id] = nullptr;
 }
 
 RunResult HostMemory::result(bool keepValues) {

@@ -17,19 +17,19 @@ class HostMemory {
   void bind(const std::vector<Tensor>& inputs);
   /// Runs all of `nest` as one tile.
   void run(const Nest& nest);
-  /// Runs `nests`, and frees each buffer of the kind `transient` after its last use, unless `kept`
-  /// has a nest that reads it.
-  void runAll(const std::vector<Nest>& nests, Buffer::Kind transient,
-              const std::vector<Nest>& kept = {});
+  /// Runs the nests at `positions` (see Workload::nestAt), with releaseAfter each.
+  void runAll(Interval positions, Buffer::Kind transient);
+  /// Frees the buffers of the kind `transient` that the nest at `position` is the last to use.
+  void releaseAfter(int64_t position, Buffer::Kind transient);
 
   std::byte* data(int buffer);
   Block block(const View& view) { return view.on(data(view.buffer)); }
-  void release(int buffer) { buffers_[buffer] = nullptr; }
   /// With `keepValues`, also a copy of each value that lies in a buffer.
   RunResult result(bool keepValues);
 
  private:
   const Workload& workload_;
+  std::vector<Interval> uses_;
   Recycler recycler_;
   std::vector<std::shared_ptr<std::byte>> buffers_;
 };

@@ -11,7 +11,8 @@ RunResult runReference(const Workload& workload, const std::vector<Tensor>& inpu
   HostMemory memory(workload);
   memory.bind(inputs);
   memory.prepareConstants();
-  memory.runAll(workload.nests, keepValues ? Buffer::Kind::Constant : Buffer::Kind::Intermediate);
+  memory.runAll({0, std::ssize(workload.nests)},
+                keepValues ? Buffer::Kind::Constant : Buffer::Kind::Intermediate);
   return memory.result(keepValues);
 }
 

@@ -5,6 +5,8 @@
 
 namespace smaug {
 
+class Device;
+
 /// Runs a schedule's program on scratchpads of their configured size.
 /// Constants are loaded by the first run and kept. One run at a time.
 class Executor {
@@ -18,8 +20,9 @@ class Executor {
   RunResult run(const std::vector<Tensor>& inputs, bool keepValues = false);
 
  private:
-  class State;
-  std::unique_ptr<State> state_;
+  const Schedule& schedule_;
+  std::unique_ptr<Device> device_;
+  bool hasConstants_ = false;
 };
 
 }  // namespace smaug

@@ -1,25 +1,15 @@
 #include "backends/scratchpad/named_choices.h"
 
+#include "core/names.h"
+
 namespace smaug {
-namespace {
-
-template <class Named>
-int positionOf(const std::vector<Named>& list, std::string_view kind, std::string_view name) {
-  const auto found = std::ranges::find(list, name, &Named::name);
-  if (found != list.end()) return static_cast<int>(found - list.begin());
-  std::vector<std::string> known;
-  for (const Named& named : list) known.push_back(named.name);
-  failUnknown(kind, name, known);
-}
-
-}  // namespace
 
 int axisNamed(const Nest& nest, std::string_view name) {
-  return positionOf(nest.axes, "axis", name);
+  return positionNamed("axis", name, nest.axes, &Axis::name);
 }
 
 int operandNamed(const Nest& nest, std::string_view name) {
-  return positionOf(nest.operands, "operand", name);
+  return positionNamed("operand", name, nest.operands, &Operand::name);
 }
 
 bool choosesTiling(const NestPlan& plan) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/error.h"
+#include "core/names.h"
 
 namespace smaug {
 namespace {
@@ -12,10 +13,7 @@ constexpr std::array<std::string_view, 4> kObjectives{"cycles", "traffic", "ener
 }  // namespace
 
 Objective parseObjective(std::string_view name) {
-  const auto found = std::ranges::find(kObjectives, name);
-  if (found == kObjectives.end())
-    failUnknown("objective", name, {kObjectives.begin(), kObjectives.end()});
-  return static_cast<Objective>(found - kObjectives.begin());
+  return static_cast<Objective>(positionNamed("objective", name, kObjectives));
 }
 
 std::string_view nameOf(Objective objective) { return kObjectives[static_cast<int>(objective)]; }

@@ -3,13 +3,13 @@
 #include <numeric>
 
 #include "backends/scratchpad/buffers.h"
+#include "core/registry.h"
 
 namespace smaug {
 namespace {
 
-/// Filled while the program starts, and only read after that.
-std::map<std::string, Strategy, std::less<>>& registry() {
-  static std::map<std::string, Strategy, std::less<>> strategies{{"search", searchTilings}};
+Registry<Strategy>& registry() {
+  static Registry<Strategy> strategies("strategy", {{"search", searchTilings}});
   return strategies;
 }
 
@@ -43,21 +43,12 @@ std::optional<std::string> whyInvalid(const TilingProblem& problem, const Tiling
   return whyTooLarge(problem.machine, footprint(problem, tiling), problem.capacity);
 }
 
-RegisterStrategy::RegisterStrategy(std::string name, Strategy strategy) {
-  require(registry().emplace(name, std::move(strategy)).second, "two strategies are called '{}'",
-          name);
+RegisterStrategy::RegisterStrategy(const std::string& name, Strategy strategy) {
+  registry().add(name, std::move(strategy));
 }
 
-const Strategy& findStrategy(std::string_view name) {
-  const auto found = registry().find(name);
-  if (found == registry().end()) failUnknown("strategy", name, strategyNames());
-  return found->second;
-}
+const Strategy& findStrategy(std::string_view name) { return registry().find(name); }
 
-std::vector<std::string> strategyNames() {
-  std::vector<std::string> names;
-  for (const auto& entry : registry()) names.push_back(entry.first);
-  return names;
-}
+std::vector<std::string> strategyNames() { return keysOf(registry().entries()); }
 
 }  // namespace smaug

@@ -40,7 +40,7 @@ using Strategy = std::function<std::vector<Tiling>(const TilingProblem&)>;
 
 /// Define one at namespace scope to make a strategy known by name.
 struct RegisterStrategy {
-  RegisterStrategy(std::string name, Strategy strategy);
+  RegisterStrategy(const std::string& name, Strategy strategy);
 };
 
 /// Refuses an unknown name.

@@ -93,7 +93,7 @@ std::vector<View> hybridMatMul(Lowering& lowering) {
   if (lowering.attributes.flag("trans_a")) x = x.moveDim(-1, -2);
   if (!lowering.attributes.flag("trans_b")) weights = weights.moveDim(-1, -2);
   const DynamicCodes codes = quantizeRows(lowering, x, lowering.attributes.flag("asymmetric"));
-  return {plusBias(lowering, hybridProduct(lowering, codes, weights), optionalInput(lowering, 2))};
+  return {plusBias(lowering, hybridProduct(lowering, codes, weights), lowering.optionalInput(2))};
 }
 
 /// Writes the codes of `x` inside a border of its zero points, which differ from image to image.
@@ -137,7 +137,7 @@ std::vector<View> hybridConv(Lowering& lowering) {
   }
   const View sums = lowering.call("Conv", {codes.codes, weights.withQuantization({})}, geometry);
   return {plusBias(lowering, realValues(lowering, sums, codes, scales, weightSums),
-                   optionalInput(lowering, 2))};
+                   lowering.optionalInput(2))};
 }
 
 const RegisterOperators kHybrid{{

@@ -96,7 +96,7 @@ LstmOperands::LstmOperands(const Lowering& lowering)
       cell(lowering.input(19)),
       cellClip(static_cast<float>(lowering.attributes.real("cell_clip", 0))),
       projectionClip(static_cast<float>(lowering.attributes.real("projection_clip", 0))) {
-  const auto optional = [&](int position) { return optionalInput(lowering, position); };
+  const auto optional = [&](int position) { return lowering.optionalInput(position); };
   constexpr std::array kPeepholes{9, 10, -1, 11};
   for (int gate = 0; gate < kGates; ++gate)
     gates[gate] = {optional(1 + gate), optional(5 + gate),

@@ -14,7 +14,7 @@ float factorOf(const View& a, const View& b, const Codes& y) {
 
 std::vector<View> svdf(Lowering& lowering) {
   const View &x = lowering.input(0), &features = lowering.input(1), &state = lowering.input(4);
-  const View bias = optionalInput(lowering, 3);
+  const View bias = lowering.optionalInput(3);
   View time = lowering.input(2);
   require(x.rank() == 2 && features.rank() == 2 && time.rank() == 2 && time.size() > 0 &&
               time.dims[0] == features.dims[0],

@@ -6,6 +6,7 @@
 #include <iostream>
 
 #include "core/error.h"
+#include "core/names.h"
 #include "smaug/cli/commands.h"
 #include "smaug/cli/terminal.h"
 #include "smaug/networks/networks.h"
@@ -73,18 +74,15 @@ int dispatch(const Arguments& arguments) {
     std::cout << "smaug " << version() << '\n';
     return 0;
   }
-  std::vector<std::string> names;
-  for (const Command& command : kCommands) {
+  for (const Command& command : kCommands)
     if (command.name == first) return command.run({arguments.begin() + 1, arguments.end()});
-    names.emplace_back(command.name);
-  }
   // The original's first argument is a file or a flag. A bare word is a misspelt command.
   if (first.starts_with('-') || first.find_first_of("./") != std::string::npos ||
       std::filesystem::exists(first))
     return cli::originalCommand(arguments);
   require(std::ranges::count(builtInNetworkNames(), first) == 0,
           "'{0}' is a network, not a command; try `smaug run {0}`", first);
-  failUnknown("command", first, names);
+  failUnknown("command", first, namesOf(kCommands, &Command::name));
 }
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/names.h"
 #include "smaug/networks/families.h"
 #include "smaug/reading.h"
 
@@ -73,17 +74,14 @@ const std::vector<BuiltInNetwork>& builtInNetworks() {
 }
 
 std::vector<std::string> builtInNetworkNames() {
-  std::vector<std::string> names;
-  for (const BuiltInNetwork& network : builtInNetworks()) names.push_back(network.name);
-  return names;
+  return namesOf(builtInNetworks(), &BuiltInNetwork::name);
 }
 
 Graph buildNetwork(std::string_view name, const NetworkSizes& sizes) {
-  const auto network = std::ranges::find(builtInNetworks(), name, &BuiltInNetwork::name);
-  if (network == builtInNetworks().end()) failUnknown("network", name, builtInNetworkNames());
-  Graph graph =
-      within(name, [&] { return network->build(withOverrides(network->defaults, sizes)); });
-  graph.name = network->name;
+  const BuiltInNetwork& network =
+      builtInNetworks()[positionNamed("network", name, builtInNetworks(), &BuiltInNetwork::name)];
+  Graph graph = within(name, [&] { return network.build(withOverrides(network.defaults, sizes)); });
+  graph.name = network.name;
   return graph;
 }
 

@@ -4,6 +4,7 @@
 #include <ostream>
 #include <unordered_set>
 
+#include "core/names.h"
 #include "smaug/report/csv.h"
 #include "smaug/report/text.h"
 
@@ -71,10 +72,8 @@ const Layer& Report::layer(std::string_view name) const {
   if (found == layers.end())
     found = std::ranges::find_if(
         layers, [&](const Layer& layer) { return std::ranges::count(layer.nodes, name) > 0; });
-  if (found != layers.end()) return *found;
-  std::vector<std::string> names;
-  for (const Layer& layer : layers) names.push_back(layer.name);
-  failUnknown("layer", name, names);
+  if (found == layers.end()) failUnknown("layer", name, namesOf(layers, &Layer::name));
+  return *found;
 }
 
 Report makeReport(const Graph& graph, const Schedule& schedule, const Timing& timing) {

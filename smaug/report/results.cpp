@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "core/names.h"
+
 namespace smaug {
 namespace {
 
@@ -107,11 +109,7 @@ std::span<const ResultKey> totalKeys() { return kKeys; }
 std::span<const ResultKey> layerKeys() { return {std::begin(kKeys), &findResultKey("area_mm2")}; }
 
 const ResultKey& findResultKey(std::string_view name) {
-  const ResultKey* found = std::ranges::find(kKeys, name, &ResultKey::name);
-  if (found != std::end(kKeys)) return *found;
-  std::vector<std::string> names;
-  for (const ResultKey& key : kKeys) names.emplace_back(key.name);
-  failUnknown("result key", name, names);
+  return kKeys[positionNamed("result key", name, kKeys, &ResultKey::name)];
 }
 
 std::string toString(const ResultValue& value) {

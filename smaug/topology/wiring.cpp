@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/names.h"
 #include "smaug/dependency_order.h"
 
 namespace smaug::topology {
@@ -44,8 +45,7 @@ void Wiring::declare(const std::string& name, int node) {
 
 int Wiring::find(const std::string& name) const {
   if (const auto found = positions_.find(name); found != positions_.end()) return found->second;
-  std::vector<std::string> known;
-  for (const auto& entry : positions_) known.emplace_back(entry.first);
+  std::vector<std::string> known = keysOf(positions_);
   std::ranges::sort(known);
   failUnknown("node or tensor", name, known);
 }

@@ -1,29 +1,21 @@
 #include "backends/scratchpad/hardware/engine.h"
 
-#include <map>
-
-#include "core/error.h"
+#include "core/registry.h"
 
 namespace smaug {
 namespace {
 
-/// Filled before main starts, and only read afterwards.
-std::map<std::string, Engine>& registry() {
-  static std::map<std::string, Engine> engines;
+Registry<Engine>& registry() {
+  static Registry<Engine> engines("array.kind");
   return engines;
 }
 
 }  // namespace
 
-RegisterEngine::RegisterEngine(std::string kind, Engine engine) {
-  SMAUG_CHECK(registry().emplace(std::move(kind), std::move(engine)).second);
+RegisterEngine::RegisterEngine(const std::string& kind, Engine engine) {
+  registry().add(kind, std::move(engine));
 }
 
-const Engine& findEngine(const std::string& kind) {
-  if (const auto found = registry().find(kind); found != registry().end()) return found->second;
-  std::vector<std::string> kinds;
-  for (const auto& [known, engine] : registry()) kinds.push_back(known);
-  failUnknown("array.kind", kind, kinds);
-}
+const Engine& findEngine(const std::string& kind) { return registry().find(kind); }
 
 }  // namespace smaug

@@ -26,7 +26,7 @@ struct Engine {
 
 /// Define one at namespace scope to make an engine known as a value of array.kind.
 struct RegisterEngine {
-  RegisterEngine(std::string kind, Engine engine);
+  RegisterEngine(const std::string& kind, Engine engine);
 };
 
 /// Refuses an unknown kind.

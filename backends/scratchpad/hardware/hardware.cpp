@@ -19,6 +19,7 @@ struct Preset {
   std::string_view name, text;
 };
 constexpr Preset kPresets[] = {
+#include "core/names.h"
 #include "presets.inc"
 };
 
@@ -135,16 +136,11 @@ std::string Hardware::toJson() const {
   return json.dump();
 }
 
-std::vector<std::string> Hardware::presets() {
-  std::vector<std::string> names;
-  for (const Preset& preset : kPresets) names.emplace_back(preset.name);
-  return names;
-}
+std::vector<std::string> Hardware::presets() { return namesOf(kPresets, &Preset::name); }
 
 std::string Hardware::presetText(const std::string& name) {
-  const Preset* preset = findPreset(name);
-  if (preset == nullptr) failUnknown("hardware preset", name, presets());
-  return std::string(preset->text);
+  return std::string(
+      kPresets[positionNamed("hardware preset", name, kPresets, &Preset::name)].text);
 }
 
 }  // namespace smaug

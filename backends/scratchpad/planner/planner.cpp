@@ -6,6 +6,7 @@
 #include "backends/scratchpad/named_choices.h"
 #include "backends/scratchpad/planner/keeper.h"
 #include "core/interrupt.h"
+#include "core/names.h"
 
 namespace smaug {
 namespace {
@@ -21,11 +22,9 @@ std::vector<const NestPlan*> choicesByNest(const Workload& workload, const Plan&
   for (const Nest& nest : workload.nests) positions.emplace(nest.name, positions.size());
   for (const NestPlan& own : plan.nests) {
     const auto found = positions.find(own.name);
-    if (found == positions.end()) {
-      std::vector<std::string> known;
-      for (const Nest& nest : workload.nests) known.push_back(nest.name);
-      within("the plan", [&] { failUnknown("layer", own.name, known); });
-    }
+    if (found == positions.end())
+      within("the plan",
+             [&] { failUnknown("layer", own.name, namesOf(workload.nests, &Nest::name)); });
     require(choices[found->second] == nullptr, "the plan has two entries for '{}'", own.name);
     const auto room = static_cast<int64_t>(choices.size() - found->second);
     require(own.chain.value_or(1) >= 1 && own.chain.value_or(1) <= room,
