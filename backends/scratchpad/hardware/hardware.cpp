@@ -11,6 +11,7 @@
 #include "backends/scratchpad/hardware/fields.h"
 #include "core/error.h"
 #include "core/files.h"
+#include "core/names.h"
 
 namespace smaug {
 namespace {
@@ -19,7 +20,6 @@ struct Preset {
   std::string_view name, text;
 };
 constexpr Preset kPresets[] = {
-#include "core/names.h"
 #include "presets.inc"
 };
 
