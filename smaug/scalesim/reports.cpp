@@ -1,9 +1,10 @@
+#include <list>
 #include <ostream>
 
 #include <fmt/format.h>
 
 #include "core/error.h"
-#include "core/files.h"
+#include "core/pending_file.h"
 #include "smaug/scalesim/run.h"
 
 namespace smaug::scalesim {
@@ -94,8 +95,9 @@ void writeReports(const std::filesystem::path& folder, const Config& config,
   std::error_code error;
   std::filesystem::create_directories(folder, error);
   require(!error, "{}: cannot create the folder: {}", folder.string(), error.message());
+  std::list<PendingFile> reports;
   const auto write = [&](const char* file, const Cells& columns, Cells (Entry::*cells)() const) {
-    writeFile(folder / file, [&](std::ostream& out) {
+    reports.emplace_back(folder / file, [&](std::ostream& out) {
       out << fmt::format("LayerID, {},\n", fmt::join(columns, ", "));
       for (size_t id = 0; id < layers.size(); ++id) {
         out << fmt::format("{}, {},\n", id, fmt::join((Entry(config, layers[id]).*cells)(), ", "));
@@ -111,6 +113,7 @@ void writeReports(const std::filesystem::path& folder, const Config& config,
          "Avg FILTER DRAM BW", "Avg OFMAP DRAM BW"},
         &Entry::bandwidth);
   write("DETAILED_ACCESS_REPORT.csv", accessColumns(), &Entry::accesses);
+  for (PendingFile& report : reports) report.commit();
 }
 
 }  // namespace smaug::scalesim

@@ -8,6 +8,7 @@
 
 #include <google/protobuf/text_format.h>
 
+#include "core/pending_file.h"
 #include "smaug/passes/rewriter.h"
 #include "smaug/topology/messages.h"
 #include "smaug/topology/params.h"
@@ -35,7 +36,7 @@ class Exporter {
     // Inputs and layers are what users refer to, so they keep their names where they can.
     for (const ValueId input : graph.inputs()) declare(input, *file_.add_inputs());
     for (const Node& node : graph.nodes()) nameNode(node);
-    for (const State& state : graph.states()) declare(state.current, *file_.add_states());
+    for (const State& state : graph.states()) declare(state.current, *file_.add_states(), true);
 
     for (int i = 0; i < file_.nodes_size(); ++i)
       describe(graph.nodes()[i], *file_.mutable_nodes(i));
@@ -120,7 +121,7 @@ class Exporter {
     }
   }
 
-  void declare(ValueId id, proto::Declaration& declared) {
+  void declare(ValueId id, proto::Declaration& declared, bool isState = false) {
     const Value& value = graph_.value(id);
     edges_[id].name = claim(value.name);
     declared.set_name(edges_[id].name);
@@ -131,7 +132,6 @@ class Exporter {
       declared.mutable_sparsity()->set_density(value.sparsity->density);
     }
     if (!value.data) return;
-    const bool isState = std::ranges::count(graph_.states(), id, &State::current) > 0;
     if (const std::optional<double> number = inlineValue(value, isState))
       declared.add_values(*number);
     else
@@ -179,13 +179,12 @@ class Exporter {
 std::vector<std::string> writeTopology(const Graph& graph, const std::string& prefix,
                                        bool withParams) {
   const Exporter exporter(graph);
-  const std::string text = exporter.text();
+  PendingFile topology(prefix + "_topo.pbtxt", [&](std::ostream& out) { out << exporter.text(); });
   std::vector<std::string> missing;
-  // The large file goes first: if it fails, both old files are still there.
   if (withParams)
     writeFile(prefix + "_params.pb",
               [&](std::ostream& out) { missing = exporter.writeParams(out); });
-  writeFile(prefix + "_topo.pbtxt", [&](std::ostream& out) { out << text; });
+  topology.commit();
   return missing;
 }
 
