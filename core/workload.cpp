@@ -65,8 +65,11 @@ std::vector<int> fusionGroups(const Graph& graph, Fusion fusion) {
 class UniqueNames {
  public:
   std::string operator()(const std::string& wanted) {
-    std::string name = wanted;
-    while (uses_[name]++ > 0) name = fmt::format("{}{}{}", wanted, separator, uses_[wanted]);
+    int& uses = uses_[wanted];
+    if (++uses == 1) return wanted;
+    // A numbered name may be taken too, by something that was called so.
+    std::string name;
+    while (!uses_.emplace(name = fmt::format("{}{}{}", wanted, separator, uses), 1).second) ++uses;
     return name;
   }
 

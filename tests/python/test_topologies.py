@@ -212,6 +212,14 @@ def test_values_come_from_lists_and_raw_files(outputs, saved):
     assert [result.tolist() for result in outputs(saved(text))] == [[[2 + 40 + 0.5]]]
 
 
+def test_a_node_may_have_the_name_that_a_nest_would_get(smaug_command, saved):
+    text = """format: 1 inputs { name: "x" dims: [4, 4] }
+        nodes { name: "a#2" type: "MatMul" parents: ["x", "x"] }
+        nodes { name: "a" type: "Concat" parents: ["a#2", "x", "x"] axis: 0 }"""
+    plan = smaug_command("run", saved(text), "--save-plan=-", timeout=60).stdout
+    assert re.findall(r'nest {\s*name: "(.*)"', plan) == ["a#2", "a", "a#3"]
+
+
 def edited(case, pattern, replacement):
     text, count = re.subn(pattern, replacement, files_of(case)[0].read_text(), count=1, flags=re.S)
     assert count == 1
