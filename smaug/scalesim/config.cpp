@@ -7,6 +7,7 @@
 #include <boost/property_tree/ini_parser.hpp>
 
 #include "core/error.h"
+#include "core/files.h"
 #include "smaug/report/text.h"
 #include "smaug/scalesim/text.h"
 
@@ -86,7 +87,7 @@ Config parseConfig(const Keys& keys, const std::string& stem) {
 }  // namespace
 
 Config readConfig(const std::filesystem::path& path) {
-  const std::vector<std::string> lines = readLines(path);
+  const std::vector<std::string> lines = linesOf(readText(path));
   return within(path.string(), [&] { return parseConfig(Keys(lines), path.stem().string()); });
 }
 

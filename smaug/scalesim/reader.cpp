@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "core/error.h"
+#include "smaug/reading.h"
 #include "smaug/report/text.h"
 
 namespace smaug {
@@ -71,7 +72,8 @@ void addLayer(Graph& graph, const Row& row, std::array<int64_t, 2> pads) {
 
 }  // namespace scalesim
 
-Graph readScalesim(const std::filesystem::path& path, const LoadOptions& /*options*/) {
+Graph readScalesim(const std::filesystem::path& path, const LoadOptions& options) {
+  within(path.string(), [&] { requireKnownDims(options.dims, {}); });
   Graph graph;
   for (const scalesim::Row& row : scalesim::readTable(path)) {
     within(fmt::format("{}: line {}", path.string(), row.line),

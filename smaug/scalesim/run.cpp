@@ -11,7 +11,6 @@ namespace {
 
 /// SCALE-Sim counts a partial sum as one word; ours take four bytes.
 constexpr int64_t kSumBytes = 4;
-constexpr int64_t kMostLayers = 1'000'000;
 
 /// SCALE-Sim's array, with memories that never hold it up.
 Hardware idealHardware(const Config& config) {
@@ -48,6 +47,15 @@ Hardware bufferedHardware(const Config& config, const Hardware& ideal) {
 /// The rows or columns that let a last, partial window fit.
 int64_t overhang(int64_t size, int64_t filter, int64_t stride) {
   return roundUp(size - filter, stride) - (size - filter);
+}
+
+/// Depthwise rows multiply, so the reader's limit on rows is not enough.
+void checkLayerCount(const std::vector<Row>& rows) {
+  int64_t layers = 0;
+  for (const Row& row : rows) {
+    layers += row.isDepthwise() ? row.channels : 1;
+    require(layers <= kMaxNodes, "line {}: there are over {} layers", row.line, kMaxNodes);
+  }
 }
 
 /// Fills in what does not depend on the buffers: the layer runs as one tile.
@@ -106,13 +114,13 @@ void runWithBuffers(const Graph& graph, const Hardware& buffered, bool stalls,
 }  // namespace
 
 std::vector<LayerResult> run(const Config& config, const std::vector<Row>& rows) {
+  checkLayerCount(rows);
   const Hardware ideal = idealHardware(config), buffered = bufferedHardware(config, ideal);
   std::map<Dims, LayerResult> known;
   std::vector<LayerResult> results;
   for (Row row : rows) {
     within(fmt::format("line {}", row.line), [&] {
       const int64_t copies = row.isDepthwise() ? std::exchange(row.channels, 1) : 1;
-      require(std::ssize(results) + copies <= kMostLayers, "there are over {} layers", kMostLayers);
       if (!config.sparsity) row.kept = row.block = 1;
       const auto [place, isNew] =
           known.try_emplace({row.height, row.width, row.filterHeight, row.filterWidth, row.channels,

@@ -1,12 +1,15 @@
 #include "smaug/scalesim/table.h"
 
+#include <map>
 #include <span>
+#include <utility>
 
 #include <boost/algorithm/string.hpp>
 #include <boost/tokenizer.hpp>
 
 #include "core/error.h"
-#include "smaug/reading.h"
+#include "core/files.h"
+#include "core/graph.h"
 #include "smaug/report/text.h"
 #include "smaug/scalesim/text.h"
 
@@ -46,13 +49,24 @@ bool isComment(const std::string& cell) {
   return cell.starts_with('#') && std::ranges::count(kErrors, cell) == 0;
 }
 
-/// The trimmed cells of a line, up to a comment or the last one that holds something.
+bool hasSizes(const Cells& cells) {
+  return std::any_of(cells.begin() + 1, cells.end(), [](const std::string& cell) {
+    return !cell.empty() && std::isdigit(static_cast<unsigned char>(cell[0]));
+  });
+}
+
+/// The trimmed cells of a line, up to a comment or the last one that holds something. In a header,
+/// "#Channels" is a title.
 Cells cellsOf(const std::string& line, char separator) {
   const boost::escaped_list_separator<char> format("", std::string(1, separator), "\"");
   Cells cells;
+  bool isHeader = false;
   for (std::string cell : boost::tokenizer(line, format)) {
     boost::trim(cell);
-    if (isComment(cell)) break;
+    if (!isHeader && isComment(cell)) {
+      isHeader = cells.size() >= kLeastCells && !cells.back().empty() && !hasSizes(cells);
+      if (!isHeader) break;
+    }
     cells.push_back(std::move(cell));
   }
   while (!cells.empty() && cells.back().empty()) cells.pop_back();
@@ -63,14 +77,8 @@ Cells cellsOf(const std::string& line, char separator) {
 char separatorOf(const std::vector<std::string>& lines) {
   return std::ranges::max({',', '\t', ';', '|'}, {}, [&](char separator) {
     return std::ranges::count_if(lines, [&](const std::string& line) {
-      return cellsOf(line, separator).size() >= kLeastCells;
+      return line.find(separator) != line.npos && cellsOf(line, separator).size() >= kLeastCells;
     });
-  });
-}
-
-bool hasSizes(const Cells& cells) {
-  return std::any_of(cells.begin() + 1, cells.end(), [](const std::string& cell) {
-    return !cell.empty() && std::isdigit(static_cast<unsigned char>(cell[0]));
   });
 }
 
@@ -128,16 +136,26 @@ void checkHeader(const Cells& header, Form form) {
   }
 }
 
-/// Whether `row` is a spreadsheet's sum of the rows above it.
-bool isTotal(const Row& row, const std::vector<Row>& above) {
-  return (boost::icontains(row.name, "total") || boost::icontains(row.name, "sum")) &&
-         above.size() > 1 && std::ranges::all_of(columnsOf(row.form), [&](const Column& column) {
-           int64_t rest = row.*column.field;
-           for (auto other = above.begin(); other != above.end() && rest >= 0; ++other)
-             rest -= (*other).*column.field;
-           return rest == 0;
-         });
-}
+/// The rows so far, without a spreadsheet's sums of them.
+class Rows {
+ public:
+  void add(Row row) {
+    if (isTotal(row)) return;
+    for (const Column& column : columnsOf(row.form)) sums_[column.name] += row.*column.field;
+    all.push_back(std::move(row));
+  }
+
+  std::vector<Row> all;
+
+ private:
+  bool isTotal(const Row& row) const {
+    const auto isSum = [&](const Column& each) { return row.*each.field == sums_.at(each.name); };
+    return all.size() > 1 && std::ranges::all_of(columnsOf(row.form), isSum) &&
+           (boost::icontains(row.name, "total") || boost::icontains(row.name, "sum"));
+  }
+
+  std::map<std::string_view, int64_t> sums_;
+};
 
 /// The record that starts at `lines[next]`, and moves `next` past it. A quoted cell may hold line
 /// breaks, which become spaces.
@@ -156,17 +174,28 @@ std::string takeRecord(const std::vector<std::string>& lines, size_t& next, char
   return record;
 }
 
-std::vector<Row> parseTable(const std::vector<std::string>& lines, std::optional<Form> form) {
-  requireNodeCount(
-      std::ranges::count_if(lines, [](const std::string& line) { return !line.empty(); }) - 1);
+/// Counts the lines that have a digit, which is far quicker than parsing them.
+void checkRowCount(std::string_view text) {
+  int64_t rows = 0;
+  bool isCounted = false;
+  for (const char letter : text) {
+    if (letter == '\n' || letter == '\r') isCounted = false;
+    if (letter >= '0' && letter <= '9' && !std::exchange(isCounted, true))
+      require(++rows <= kMaxNodes, "the table has more than {} rows", kMaxNodes);
+  }
+}
+
+std::vector<Row> parseTable(std::string text, std::optional<Form> form) {
+  checkRowCount(text);
+  const std::vector<std::string> lines = linesOf(std::move(text));
   const char separator = separatorOf(lines);
-  std::vector<Row> rows;
+  Rows rows;
   Cells header;
   for (size_t next = 0; next < lines.size();) {
     const int line = static_cast<int>(next + 1);
     within(fmt::format("line {}", line), [&] {
       const Cells cells = cellsOf(takeRecord(lines, next, separator), separator);
-      const bool hasBegun = !header.empty() || !rows.empty();
+      const bool hasBegun = !header.empty() || !rows.all.empty();
       const bool isTitle = cells.size() <= 1 || (!hasBegun && cells.size() < kLeastCells);
       if (isTitle || cells == header) return;
       if (!form)
@@ -177,18 +206,19 @@ std::vector<Row> parseTable(const std::vector<std::string>& lines, std::optional
       }
       Row row = parseRow(cells, header, *form);
       row.line = line;
-      if (!isTotal(row, rows)) rows.push_back(std::move(row));
+      rows.add(std::move(row));
     });
   }
-  require(!rows.empty(), "there is no layer: expected rows of a name and 7 sizes, or M, N and K");
-  return rows;
+  require(!rows.all.empty(),
+          "there is no layer: expected rows of a name and 7 sizes, or M, N and K");
+  return std::move(rows.all);
 }
 
 }  // namespace
 
 std::vector<Row> readTable(const std::filesystem::path& path, std::optional<Form> form) {
-  const std::vector<std::string> lines = readLines(path);
-  return within(path.string(), [&] { return parseTable(lines, form); });
+  std::string text = readText(path);
+  return within(path.string(), [&] { return parseTable(std::move(text), form); });
 }
 
 }  // namespace smaug::scalesim

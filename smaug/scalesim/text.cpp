@@ -6,7 +6,6 @@
 #include <boost/algorithm/string.hpp>
 
 #include "core/error.h"
-#include "core/files.h"
 #include "smaug/report/text.h"
 
 namespace smaug::scalesim {
@@ -17,7 +16,9 @@ bool isGrouped(const std::vector<std::string>& parts, const std::string& text) {
   const auto isGroup = [](const std::string& part) {
     return part.size() == 3 && boost::all(part, boost::is_digit());
   };
-  if (parts.size() < 2 || !std::all_of(parts.begin() + 1, parts.end(), isGroup)) return false;
+  const bool leads = !parts[0].empty() && parts[0].size() <= 3 && parts[0][0] != '0';
+  if (parts.size() < 2 || !leads || !std::all_of(parts.begin() + 1, parts.end(), isGroup))
+    return false;
   require(parts.size() > 2 || !text.ends_with(".000"),
           "'{}' is ambiguous; write it without the point", printable(text));
   return true;
@@ -25,8 +26,7 @@ bool isGrouped(const std::vector<std::string>& parts, const std::string& text) {
 
 }  // namespace
 
-std::vector<std::string> readLines(const std::filesystem::path& path) {
-  std::string text = readText(path);
+std::vector<std::string> linesOf(std::string text) {
   boost::replace_all(text, "\r\n", "\n");
   boost::replace_all(text, "\u00a0", " ");
   boost::replace_all(text, "\u202f", " ");

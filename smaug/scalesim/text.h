@@ -1,13 +1,13 @@
 #pragma once
 
-#include <filesystem>
+#include <cstdint>
 #include <string>
 #include <vector>
 
 namespace smaug::scalesim {
 
-/// The lines of a text file, whatever ends them, with no-break spaces turned into spaces.
-std::vector<std::string> readLines(const std::filesystem::path& path);
+/// The lines of `text`, whatever ends them, with no-break spaces turned into spaces.
+std::vector<std::string> linesOf(std::string text);
 
 /// A whole number from 1 to 2^40, also as a spreadsheet writes it: "1024.0", "1,024", "1.38E+05".
 /// `what` names it in the refusal.

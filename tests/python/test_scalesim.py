@@ -137,10 +137,13 @@ SAVED_FORMS = {
     "no header": TABLE.partition("\n")[2],
     "quoted": quoted(TABLE).replace("1024", "1,024"),
     "decimals": TABLE.replace("10,", "10.0,").replace("1024", "1.024E+03"),
-    "title and gaps": "My network,,,\n,,,,,,,,\n" + TABLE.replace("\nsecond", "\n\nHead,\nsecond"),
+    "title and gaps": "My network,,,,# of May\n,,,,,,,,\n"
+    + TABLE.replace("\nsecond", "\n\nHead,\nsecond"),
     "comments": "# a, b, c, d, e\n" + TABLE.replace("2,\n", "2,#dw\n"),
     "wrapped cells": TABLE.replace("IFMAP Width", '"IFMAP\nWidth"').replace("first", '"a\nb"'),
     "total": TABLE + "Total,11,11,4,4,1028,24,3,\n",
+    "counts in the header": TABLE.replace("Channels,Num ", "#Channels,# "),
+    "unused rows": TABLE + ",,,\n" * 1_048_573,
     "two widths": TABLE.replace("IFMAP Height", "IFMAP Width"),
     "latin-1": TABLE.replace("first", "f\xfcr").encode("latin-1"),
 }
@@ -172,6 +175,8 @@ def test_configurations_as_people_save_them(scalesim):
         (TABLE + "third,8,8,3,3,1,1,0\n", None, "line 4: the stride is '0'"),
         (TABLE + "third,8,8,3,3,1.5,1,1\n", None, "line 4: the number of channels is '1.5'"),
         (TABLE + "third,8,8,3,3,2.000,1,1\n", None, "line 4: '2.000' is ambiguous"),
+        (TABLE + "third,8,8,3,3,0.500,1,1\n", None, "the number of channels is '0.500'"),
+        (TABLE + "third,8,8,3,3,1365.333,1,1\n", None, "the number of channels is '1365.333'"),
         (TABLE + "third,8,8,3,3,1,1,1,4:2\n", None, "line 4: the sparsity is 4:2"),
         (TABLE + "third,1e12,1e12,1,1,1e12,1,1\n", None, "line 4: "),
         ("Layer,M,K,N\na,1,2,3\n", None, "must be in the order M, N, K"),
@@ -205,6 +210,12 @@ def test_a_layer_may_be_called_sum(scalesim):
 
 def test_a_table_of_convolutions_is_not_read_as_gemms(scalesim):
     assert "as for a convolution" in scalesim(TABLE, None, "-i", "gemm", status=2)
+
+
+def test_a_table_has_no_dimension_to_set(smaug_command, tmp_path):
+    (tmp_path / "a.csv").write_text(TABLE)
+    refusal = smaug_command("run", tmp_path / "a.csv", "--dim=batch=4", status=2).stderr
+    assert "a.csv: unknown dimension 'batch'" in refusal
 
 
 def test_only_a_given_bandwidth_stalls(scalesim):
