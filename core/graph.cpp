@@ -48,8 +48,9 @@ ValueId Graph::addState(std::string name, Tensor initial) {
 }
 
 void Graph::setNextState(ValueId current, ValueId next) {
-  const auto state = std::ranges::find(states_, current, &State::current);
-  require(state != states_.end(), "'{}' is not a state", value(current).name);
+  const auto state = std::ranges::lower_bound(states_, current, {}, &State::current);
+  require(state != states_.end() && state->current == current, "'{}' is not a state",
+          value(current).name);
   require(type(next).dtype == type(current).dtype &&
               type(next).shape.size() == type(current).shape.size(),
           "the state '{}' is {}, but its next value is {}", value(current).name,

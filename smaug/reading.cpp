@@ -22,11 +22,15 @@ void requireNodeCount(int64_t count) {
   require(count <= kMaxNodes, "the model has more than {} nodes", kMaxNodes);
 }
 
+void requireStateElements(int64_t total) {
+  require(total <= kMaxStateElements,
+          "with it, the model's states have more than the limit of 2^28 elements");
+}
+
 void requireRoomForState(const Graph& graph, const TensorType& type) {
   int64_t elements = type.shape.size();
   for (const State& state : graph.states()) elements += graph.type(state.current).shape.size();
-  require(elements <= kMaxStateElements,
-          "with {}, the model's states have more than the limit of 2^28 elements", toString(type));
+  requireStateElements(elements);
 }
 
 Tensor settingOf(const Graph& graph, ValueId constant) {

@@ -11,6 +11,9 @@ namespace smaug {
 /// Refuses a file with too many nodes before any is built.
 void requireNodeCount(int64_t count);
 
+/// Refuses states that have too many elements together.
+void requireStateElements(int64_t total);
+
 /// Refuses one more state of `type` if the states of `graph` would then pass their limit.
 void requireRoomForState(const Graph& graph, const TensorType& type);
 

@@ -18,7 +18,6 @@ void checkHeader(const proto::GraphProto& file) {
   require(file.format() <= kFormat, "has format {}; this version of smaug reads up to {}",
           file.format(), kFormat);
   require(!file.nodes().empty() || !file.outputs().empty(), "has no nodes; expected a topology");
-  requireNodeCount(file.nodes_size());
   if (file.has_backend() && file.backend() != "Reference" && file.backend() != "SMV")
     failUnknown("backend", file.backend(), {"Reference", "SMV"});
   // SMAUG writes these two last, so they show that no node was lost.
@@ -74,6 +73,7 @@ class Importer {
         graph_(builder_.graph()) {}
 
   Topology run() {
+    declareAll(file_.states(), "state", &Importer::countState);
     declareAll(file_.inputs(), "input", &Importer::addInput);
     declareAll(file_.constants(), "constant", &Importer::addConstant);
     declareAll(file_.states(), "state", &Importer::addState);
@@ -175,10 +175,15 @@ class Importer {
         {graph_.addConstant(declared.name(), type, valuesOf(declared, type, true), sparsity)}};
   }
 
+  /// All states are counted before the first gets its memory.
+  void countState(const proto::Declaration& declared) {
+    stateElements_ += typeOf(declared).shape.size();
+    requireStateElements(stateElements_);
+  }
+
   void addState(const proto::Declaration& declared) {
     require(declared.has_next() && !declared.has_sparsity(), "needs next, and takes no sparsity");
     const TensorType type = typeOf(declared);
-    requireRoomForState(graph_, type);
     const TensorSource initial = valuesOf(declared, type, false);
     results_[declared.name()] = {
         {graph_.addState(declared.name(), initial ? initial() : Tensor(type))}};
@@ -313,6 +318,7 @@ class Importer {
   Graph& graph_;
   std::unordered_map<std::string_view, std::vector<LaidOut>> results_;
   std::set<std::string> dimNames_;
+  int64_t stateElements_ = 0;
   std::map<std::string, Topology::Record> records_;
 };
 

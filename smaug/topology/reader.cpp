@@ -5,6 +5,7 @@
 
 #include "core/text_proto.h"
 #include "smaug/topology/importer.h"
+#include "smaug/topology/node_count.h"
 
 namespace smaug {
 namespace {
@@ -20,12 +21,20 @@ bool isBinary(std::string_view bytes) {
 
 void parseText(const std::string& text, const std::string& origin,
                topology::proto::GraphProto& file) {
+  within(origin, [&] { topology::checkNodeCountOfText(text); });
   try {
     parseTextProto(text, origin, file);
   } catch (const InputError&) {
     // A newer format has keys that are unknown here; its number is the better message.
     if (file.format() <= topology::kFormat) throw;
   }
+}
+
+void parseBinary(std::string_view bytes, topology::proto::GraphProto& file) {
+  topology::checkNodeCountOfBinary(bytes);
+  require(file.ParseFromArray(bytes.data(), static_cast<int>(bytes.size())),
+          "is cut short, or is not a model: expected a protobuf topology, or a name that ends in "
+          ".onnx, .tflite, .tosa or .csv");
 }
 
 Topology build(const topology::proto::GraphProto& file, const std::string& origin,
@@ -43,10 +52,7 @@ Topology readTopologyWithRecords(const std::filesystem::path& path, const LoadOp
   require(bytes.size <= std::numeric_limits<int>::max(), "{}: a topology may hold at most 2 GiB",
           path.string());
   if (isBinary(bytes.view()))
-    require(file.ParseFromArray(bytes.data.get(), static_cast<int>(bytes.size)),
-            "{}: is cut short, or is not a model: expected a protobuf topology, or a name that "
-            "ends in .onnx, .tflite, .tosa or .csv",
-            path.string());
+    within(path.string(), [&] { parseBinary(bytes.view(), file); });
   else
     parseText(decodeText(bytes.view()), path.string(), file);
   if (file.name().empty()) file.set_name(path.stem().string());
