@@ -1,7 +1,6 @@
 #include "smaug/onnx/folding_graph.h"
 
 #include "backends/reference/reference.h"
-#include "smaug/reading.h"
 
 namespace smaug::onnx {
 namespace {
@@ -32,8 +31,7 @@ const Values& FoldingGraph::elements(ValueId sequence) const {
 }
 
 void FoldingGraph::addInput(const std::string& name, const TensorType& type, const Tensor& given) {
-  graph.addInput(name, type);
-  given_.push_back(given);
+  evaluator_.give(graph.addInput(name, type), given);
 }
 
 Values FoldingGraph::add(Node node) {
@@ -65,34 +63,8 @@ std::optional<Values> FoldingGraph::fold(const Node& node) {
   return results;
 }
 
-std::optional<Tensor> FoldingGraph::peek(ValueId id) const {
-  const Value& value = graph.value(id);
-  if (!value.isConstant || value.producer >= 0 || value.type.shape.size() > kSmall) return {};
-  try {
-    return value.data();
-  } catch (const InputError&) {
-    return {};  // It is among the missing weights.
-  }
-}
-
-Tensor FoldingGraph::known(ValueId id) const {
-  const Value& wanted = graph.value(id);
-  if (wanted.isConstant) return settingOf(graph, id);
-
-  std::vector<bool> needed(graph.values().size());
-  needed[id] = true;
-  for (int i = wanted.producer; i >= 0; --i) {
-    const Node& node = graph.nodes()[i];
-    if (std::ranges::none_of(node.outputs, [&](ValueId output) { return needed[output]; }))
-      continue;
-    for (const ValueId input : node.inputs)
-      if (input != kAbsent) needed[input] = true;
-  }
-  for (size_t i = 0; i < given_.size(); ++i)
-    require(!needed[graph.inputs()[i]] || bool(given_[i]),
-            "a shape or setting depends on the values of input '{}': give them with --input",
-            graph.value(graph.inputs()[i]).name);
-  return evaluate(graph, id, given_);
+std::optional<Tensor> FoldingGraph::peek(ValueId value) const {
+  return storedValues(graph.value(value), kSmall);
 }
 
 }  // namespace smaug::onnx

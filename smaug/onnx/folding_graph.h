@@ -1,10 +1,9 @@
 #pragma once
 
-#include "core/graph.h"
+#include "smaug/passes/emitter.h"
+#include "smaug/passes/evaluator.h"
 
 namespace smaug::onnx {
-
-using Values = std::vector<ValueId>;
 
 /// The most tensors in a sequence.
 constexpr int64_t kMaxSequence = 4096;
@@ -16,7 +15,12 @@ ValueId asTensor(ValueId value);
 /// constants gives small constants, and is not kept.
 class FoldingGraph {
  public:
+  FoldingGraph() = default;
+  FoldingGraph(const FoldingGraph&) = delete;
+
   Graph graph;
+  /// The nodes of the model's file that were read so far, each as often as it was inlined.
+  int64_t nodesRead = 0;
 
   /// `given` is false unless the input's values are known already.
   void addInput(const std::string& name, const TensorType& type, const Tensor& given);
@@ -29,13 +33,12 @@ class FoldingGraph {
   /// A small constant's values, if they are at hand.
   std::optional<Tensor> peek(ValueId value) const;
   /// Values that decide a shape or setting. They may rest on constants and on the inputs given.
-  Tensor known(ValueId value) const;
+  Tensor known(ValueId value) { return evaluator_.setting(value); }
 
  private:
   std::optional<Values> fold(const Node& node);
 
-  /// One for each input of the graph.
-  std::vector<Tensor> given_;
+  Evaluator evaluator_{graph};
   std::vector<Values> sequences_;
   int64_t elementsInSequences_ = 0;
 };

@@ -67,7 +67,7 @@ class Importer {
   Values run(Scope scope, const Values& inputs) {
     require(scope.opset >= kOldestOpset, "opset {} is too old; expected {} or later", scope.opset,
             kOldestOpset);
-    checkLimits(++nodes_, scope.depth);
+    checkLimits(++target_.nodesRead, scope.depth);
     auto next = inputs.begin();
     for (const PortDef& port : scope.graph.inputs)
       if (!scope.graph.initializers.contains(port.name))
@@ -77,7 +77,7 @@ class Importer {
 
     for (const NodeDef& node : scope.graph.nodes) {
       pollInterrupt();
-      checkLimits(++nodes_, scope.depth);
+      checkLimits(++target_.nodesRead, scope.depth);
       const std::string name = scope.prefix + node.name;
       withinNode(name, node.op, [&] { add(scope, node, name); });
     }
@@ -146,7 +146,6 @@ class Importer {
 
   const ModelDef& model_;
   FoldingGraph& target_;
-  int64_t nodes_ = 0;
 };
 
 }  // namespace

@@ -15,7 +15,7 @@ Graph readOnnx(const std::filesystem::path& path, const LoadOptions& options) {
     Graph& graph = target.graph;
     graph.name = path.stem().string();
     onnx::addInputs(model.graph, options, target);
-    const onnx::Values outputs = onnx::importGraph(model, target);
+    const Values outputs = onnx::importGraph(model, target);
     for (size_t i = 0; i < outputs.size(); ++i) {
       const onnx::PortDef& port = model.graph.outputs[i];
       const DType dtype = graph.type(onnx::asTensor(outputs[i])).dtype;

@@ -12,11 +12,12 @@ constexpr int64_t kMaxSettings = 1 << 20;
 
 }  // namespace
 
-Translation::Translation(FoldingGraph& target, const NodeDef& node, std::string name, int64_t opset,
-                         Values inputs, const AttributeDefs& definitions, Inliner inliner)
-    : target(target),
+Translation::Translation(FoldingGraph& target, const NodeDef& node, const std::string& name,
+                         int64_t opset, Values inputs, const AttributeDefs& definitions,
+                         Inliner inliner)
+    : Emitter(target.graph, name, {name}, node.op),
+      target(target),
       op(node.op),
-      name(std::move(name)),
       opset(opset),
       inputs(std::move(inputs)),
       inlineGraph(std::move(inliner)),
@@ -84,33 +85,6 @@ const GraphDef& Translation::subgraph(std::string_view key) const {
   return *found->second.graph;
 }
 
-Values Translation::addAll(std::string kind, Values operands, Attributes settings) {
-  while (!operands.empty() && operands.back() == kAbsent) operands.pop_back();
-  // Of the nodes that stand for this one, the one of its own kind takes its name.
-  std::string label = kind == op ? name : name + "/" + kind;
-  return target.add({.op = std::move(kind),
-                     .inputs = std::move(operands),
-                     .attributes = std::move(settings),
-                     .name = std::move(label),
-                     .covers = {name}});
-}
-
-ValueId Translation::add(std::string kind, Values operands, Attributes settings) {
-  return addAll(std::move(kind), std::move(operands), std::move(settings)).at(0);
-}
-
-ValueId Translation::constant(const Tensor& tensor) {
-  return target.graph.addConstant(name, tensor);
-}
-
-ValueId Translation::constant(TensorType type, TensorSource data) {
-  return target.graph.addConstant(name, std::move(type), std::move(data));
-}
-
-ValueId Translation::scalar(double value, DType dtype) {
-  return constant(Tensor::fromValues({{}, dtype}, {&value, 1}));
-}
-
 ValueId Translation::filled(const Dims& dims, const Tensor& value) {
   const TensorType type{dims, value.dtype()};
   return constant(type, [type, value] {
@@ -130,15 +104,6 @@ ValueId Translation::positions(const Dims& dims) {
     std::iota(tensor.data<int64_t>(), tensor.data<int64_t>() + tensor.size(), int64_t{0});
     return tensor;
   });
-}
-
-ValueId Translation::reshape(ValueId value, const Dims& shape) {
-  return dims(value) == shape ? value
-                              : add("Reshape", {value}, {{"shape", shape}, {"allowzero", 1}});
-}
-
-ValueId Translation::cast(ValueId value, DType to) {
-  return dtype(value) == to ? value : add("Cast", {value}, {{"to", nameOf(to)}});
 }
 
 const std::map<std::string_view, const Row*>& operatorTable() {

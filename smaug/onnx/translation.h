@@ -6,17 +6,16 @@
 namespace smaug::onnx {
 
 /// One ONNX node on its way into the graph: what it was given, and the means to add nodes for it.
-class Translation {
+class Translation : public Emitter {
  public:
   /// Adds a subgraph's nodes, on these inputs, and returns its outputs.
   using Inliner = std::function<Values(const GraphDef&, const Values&)>;
 
-  Translation(FoldingGraph& target, const NodeDef& node, std::string name, int64_t opset,
+  Translation(FoldingGraph& target, const NodeDef& node, const std::string& name, int64_t opset,
               Values inputs, const AttributeDefs& definitions, Inliner inliner);
 
   FoldingGraph& target;
   const std::string& op;
-  const std::string name;
   const int64_t opset;
   const Values inputs;
   /// Those that are neither tensors nor graphs.
@@ -34,9 +33,9 @@ class Translation {
   bool wants(int output) const { return output < outputCount() && !node_.outputs[output].empty(); }
 
   // By value, since adding a node moves the graph's own.
-  Dims dims(ValueId value) const { return target.graph.dims(asTensor(value)); }
-  int rank(ValueId value) const { return target.graph.type(asTensor(value)).shape.rank(); }
-  DType dtype(ValueId value) const { return target.graph.type(asTensor(value)).dtype; }
+  Dims dims(ValueId value) const { return graph.dims(asTensor(value)); }
+  int rank(ValueId value) const { return graph.type(asTensor(value)).shape.rank(); }
+  DType dtype(ValueId value) const { return graph.type(asTensor(value)).dtype; }
 
   /// The values of an input that gives a shape or setting.
   Dims integers(int position) const;
@@ -52,20 +51,13 @@ class Translation {
   const TensorDef* tensor(std::string_view key) const;
   const GraphDef& subgraph(std::string_view key) const;
 
-  Values addAll(std::string op, Values operands, Attributes settings = {});
-  ValueId add(std::string op, Values operands, Attributes settings = {});
-  ValueId constant(const Tensor& tensor);
-  ValueId constant(TensorType type, TensorSource data);
-  ValueId scalar(double value, DType dtype);
   /// `value` throughout `dims`, made only when it is needed.
   ValueId filled(const Dims& dims, const Tensor& value);
   /// 0, 1, ... in int64, along the one dimension of `dims` that is not of size one.
   ValueId positions(const Dims& dims);
-  /// These two add nothing if nothing would change.
-  ValueId reshape(ValueId value, const Dims& dims);
-  ValueId cast(ValueId value, DType dtype);
 
  private:
+  Values insert(Node node) override { return target.add(std::move(node)); }
   Tensor setting(int position) const;
 
   const NodeDef& node_;

@@ -172,11 +172,11 @@ void takeOriginalKeys(Pattern& pattern, ValueId root, Parts& parts) {
 }
 
 /// One mask for all of `masks`: boolean if that says the same, else additive.
-ValueId emitMask(const Emitter& emitter, const std::vector<Mask>& masks, const Dims& scores,
-                 DType dtype) {
+ValueId emitMask(Emitter& emitter, Rewriter& rewriter, const std::vector<Mask>& masks,
+                 const Dims& scores, DType dtype) {
   ValueId total = kAbsent;
   for (const Mask& mask : masks) {
-    ValueId value = emitter.rewriter[mask.value];
+    ValueId value = rewriter[mask.value];
     if (!mask.reshapedTo.empty()) {
       value = emitter.add("Expand", {value}, {{"shape", mask.reshapedTo}});
       value = emitter.add("Reshape", {value}, {{"shape", scores}});
@@ -187,47 +187,43 @@ ValueId emitMask(const Emitter& emitter, const std::vector<Mask>& masks, const D
       std::vector operands = {value, emitter.scalar(0, dtype), emitter.scalar(*mask.fill, dtype)};
       if (!mask.keepsIfTrue) std::swap(operands[1], operands[2]);
       value = emitter.add("Where", operands);
-    } else if (emitter.rewriter.target().type(value).dtype != dtype && masks.size() > 1) {
-      value = emitter.add("Cast", {value}, {{"to", nameOf(dtype)}});
+    } else if (masks.size() > 1) {
+      value = emitter.cast(value, dtype);
     }
     total = total == kAbsent ? value : emitter.add("Add", {total, value});
   }
   return total;
 }
 
-ValueId emitAttention(const Emitter& emitter, const Parts& parts, const Dims& dims) {
-  const Graph& target = emitter.rewriter.target();
-  const auto reshape = [&](ValueId value, const Dims& shape) {
-    if (target.dims(value) == shape) return value;
-    return emitter.add("Reshape", {value}, {{"shape", shape}});
-  };
+ValueId emitAttention(Emitter& emitter, Rewriter& rewriter, const Parts& parts, const Dims& dims) {
   const auto byHeads = [&](const Heads& heads) {
-    return reshape(emitter.rewriter[heads.value], heads.dims);
+    return emitter.reshape(rewriter[heads.value], heads.dims);
   };
   const ValueId q = byHeads(parts.q), v = byHeads(parts.v);
   ValueId k = byHeads(parts.k);
   if (parts.keysAreTransposed) k = emitter.add("Transpose", {k}, {{"perm", Dims{0, 1, 3, 2}}});
-  const ValueId mask = emitMask(emitter, parts.masks, parts.scores, laneOf(target.type(q).dtype));
-  return reshape(emitter.add("Attention", {q, k, v, mask}, {{"scale", parts.scale}}, true), dims);
+  const ValueId mask =
+      emitMask(emitter, rewriter, parts.masks, parts.scores, laneOf(emitter.graph.type(q).dtype));
+  return emitter.reshape(emitter.add("Attention", {q, k, v, mask}, {{"scale", parts.scale}}), dims);
 }
 
 }  // namespace
 
-Replacement matchAttention(Pattern& pattern, ValueId root) {
+Match matchAttention(Pattern& pattern, ValueId root) {
   const Graph& graph = pattern.graph();
   const Node* context = pattern.take(root, "MatMul");
-  if (!isPlainProduct(context) || context->attributes.flag("trans_b")) return nullptr;
+  if (!isPlainProduct(context) || context->attributes.flag("trans_b")) return {};
   const ValueId shares = takeCast(pattern, takeNanGuard(pattern, context->inputs[0]));
   const Node* softmax = pattern.take(shares, "Softmax");
   const int rank = graph.type(shares).shape.rank();
   if (softmax == nullptr || rank < 2 || rank > 4 || graph.type(root).shape.size() == 0 ||
       normalizeAxis(softmax->attributes.integer("axis", -1), rank) != rank - 1)
-    return nullptr;
+    return {};
 
   Parts parts;
   parts.v = asHeads(pattern, context->inputs[1]);
   parts.scores = graph.dims(shares);
-  if (!takeScores(pattern, softmax->inputs[0], parts)) return nullptr;
+  if (!takeScores(pattern, softmax->inputs[0], parts)) return {};
   const auto fits = [&](const Heads& heads) {
     const TensorType& type = graph.type(heads.value);
     return type.shape.rank() == rank && type.shape.size() > 0 &&
@@ -237,11 +233,12 @@ Replacement matchAttention(Pattern& pattern, ValueId root) {
   const Dims &q = parts.q.dims, &k = parts.k.dims, &v = parts.v.dims;
   if (!fits(parts.q) || !fits(parts.k) || !fits(parts.v) || q[0] != k[0] || k[0] != v[0] ||
       q[1] < k[1] || k[1] != v[1] || graph.dims(context->inputs[0]) != parts.scores)
-    return nullptr;
+    return {};
   takeOriginalKeys(pattern, root, parts);
-  return [parts, dims = graph.dims(root)](const Emitter& emitter) {
-    return emitAttention(emitter, parts, dims);
+  const auto emit = [parts, dims = graph.dims(root)](Emitter& emitter, Rewriter& rewriter) {
+    return emitAttention(emitter, rewriter, parts, dims);
   };
+  return Replacement{"Attention", emit};
 }
 
 }  // namespace smaug

@@ -3,8 +3,6 @@
 #include <cmath>
 #include <set>
 
-#include "backends/reference/reference.h"
-
 namespace smaug {
 
 bool CodedRewriter::keepCoded(const Node& node) {
@@ -84,9 +82,8 @@ ValueId CodedRewriter::quantize(Node node, ValueId value) {
 }
 
 std::optional<Tensor> CodedRewriter::valuesOf(ValueId id) const try {
-  const Value& value = graph_.value(id);
-  if (!value.isConstant) return {};
-  return value.producer < 0 ? value.data() : evaluate(graph_, id);
+  if (!graph_.value(id).isConstant) return {};
+  return evaluator_.setting(id);
 } catch (const InputError&) {
   return {};
 }

@@ -2,6 +2,7 @@
 
 #include <unordered_map>
 
+#include "smaug/passes/evaluator.h"
 #include "smaug/passes/rewriter.h"
 
 namespace smaug {
@@ -34,8 +35,6 @@ class CodedRewriter : public Rewriter {
   /// The codes that `node`, a QuantizeLinear of the source, would give for `value`.
   ValueId quantize(Node node, ValueId value);
 
-  /// Nothing if they are computed at run time, or are among the missing weights.
-  std::optional<Tensor> valuesOf(ValueId value) const;
   /// Those of a QuantizeLinear or DequantizeLinear. Null unless they are known, and positive.
   QuantizationPtr parameters(const Node& conversion, int axis = 0) const;
   bool isPerTensor(const Node& conversion) const;
@@ -43,8 +42,11 @@ class CodedRewriter : public Rewriter {
  private:
   bool defer(const Node& node);
   bool moveCodes(const Node& node);
+  /// Nothing if they are computed at run time, or are among the missing weights.
+  std::optional<Tensor> valuesOf(ValueId value) const;
 
   const Graph& graph_;
+  mutable Evaluator evaluator_{graph_};
   std::unordered_map<ValueId, Coded> coded_;
 };
 

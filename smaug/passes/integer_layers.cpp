@@ -4,6 +4,7 @@
 #include <set>
 
 #include "smaug/passes/coded_rewriter.h"
+#include "smaug/passes/emitter.h"
 
 namespace smaug {
 namespace {
@@ -74,26 +75,23 @@ class IntegerLayers {
  private:
   ValueId add(Node node) { return rewriter_.target().addNode(std::move(node))[0]; }
 
-  /// A node that helps `owner`'s replacement.
-  ValueId help(const Node& owner, std::string op, std::vector<ValueId> inputs,
-               Attributes attributes = {}, std::optional<Element> result = {}) {
-    std::string name = owner.name + "/" + op;
-    return add({std::move(op), std::move(inputs), std::move(attributes), std::move(name),
-                std::move(result), coveredBy(owner)});
+  /// Adds the nodes that help `owner`'s replacement.
+  Emitter helping(const Node& owner) {
+    return {rewriter_.target(), owner.name, coveredBy(owner), owner.op};
   }
 
   /// A view of `codes` that carries `meaning`, or none.
   ValueId readAs(const Node& owner, ValueId codes, QuantizationPtr meaning) {
     const Element element{rewriter_.target().type(codes).dtype, std::move(meaning)};
-    return help(owner, "AssumeQuantization", {codes}, {}, element);
+    return helping(owner).add("AssumeQuantization", {codes}, {}, element);
   }
 
   /// The real values of integer `sums`, which stand for `node`'s output.
   ValueId scaled(const Node& node, ValueId sums, const std::vector<float>& scales, int axis,
                  int32_t zero = 0) {
     Graph& target = rewriter_.target();
-    return help(
-        node, "DequantizeLinear",
+    return helping(node).add(
+        "DequantizeLinear",
         {sums, target.addConstant(node.name + ".scale", Tensor::of({std::ssize(scales)}, scales)),
          target.addConstant(node.name + ".zero", Tensor::of(Shape(), std::vector{zero}))},
         {{"axis", axis}, {"output_dtype", nameOf(graph_.type(node.outputs[0]).dtype)}});
@@ -162,7 +160,7 @@ class IntegerLayers {
     // Asking for stored codes gives a place in a mapped file, and reads nothing.
     const Value& weights = graph_.value(w->meaning->inputs[0]);
     layer.isOnlyTimed = weights.isConstant && weights.producer < 0 && bitsOf(w->dtype) == 8 &&
-                        !rewriter_.valuesOf(w->meaning->inputs[0]);
+                        !storedValues(weights);
     layer.x = parameters(layer, *x->meaning);
     layer.w = parameters(layer, *w->meaning, w->axis);
     layer.integer.inputs = {x->codes, w->codes};
@@ -231,9 +229,9 @@ class IntegerLayers {
       if (layer.outputAxis == 1) {
         Dims column(graph_.dims(node.outputs[0]).size() - 1, 1);
         column[0] = -1;
-        bias = help(node, "Reshape", {bias}, {{"shape", column}});
+        bias = helping(node).add("Reshape", {bias}, {{"shape", column}});
       }
-      y = help(node, "Add", {y, bias});
+      y = helping(node).add("Add", {y, bias});
     }
     rewriter_.replace(node.outputs[0], y);
     return true;

@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include "smaug/passes/evaluator.h"
+
 namespace smaug {
 namespace {
 
@@ -24,12 +26,9 @@ const Node* Pattern::take(ValueId value, std::string_view op) {
   return node;
 }
 
-std::optional<double> Pattern::scalar(ValueId id) const try {
-  const Value& value = graph_->value(id);
-  if (!value.isConstant || value.producer >= 0 || value.type.shape.size() != 1) return {};
-  return value.data().toDoubles()[0];
-} catch (const InputError&) {
-  return {};  // It is among the missing weights.
+std::optional<double> Pattern::scalar(ValueId value) const {
+  const std::optional<Tensor> stored = storedValues(graph_->value(value), 1);
+  return stored && stored->size() == 1 ? std::optional(stored->toDoubles()[0]) : std::nullopt;
 }
 
 bool Pattern::isNear(double number, double expected, ValueId like) const {
@@ -96,20 +95,10 @@ bool Pattern::isClosed(ValueId root) const {
   });
 }
 
-ValueId Emitter::add(const std::string& op, std::vector<ValueId> inputs, Attributes attributes,
-                     bool isMain) const {
-  return rewriter.target().addNode({op, std::move(inputs), std::move(attributes),
-                                    isMain ? name : name + "/" + op, std::nullopt, covers})[0];
-}
-
-ValueId Emitter::scalar(double value, DType dtype) const {
-  return rewriter.target().addConstant(name, Tensor::fromValues({{}, dtype}, {&value, 1}));
-}
-
-Replacement replaceBy(std::string op, ValueId x, Attributes attributes) {
-  return [op = std::move(op), x, attributes = std::move(attributes)](const Emitter& emitter) {
-    return emitter.add(op, {emitter.rewriter[x]}, attributes, true);
-  };
+Replacement replaceBy(const std::string& op, ValueId x, const Attributes& attributes) {
+  return {op, [=](Emitter& emitter, Rewriter& rewriter) {
+            return emitter.add(op, {rewriter[x]}, attributes);
+          }};
 }
 
 }  // namespace smaug

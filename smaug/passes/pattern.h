@@ -1,5 +1,6 @@
 #pragma once
 
+#include "smaug/passes/emitter.h"
 #include "smaug/passes/rewriter.h"
 
 namespace smaug {
@@ -47,27 +48,20 @@ class Pattern {
   std::vector<int> taken_;
 };
 
-/// Adds nodes for a pattern to the target, as parts of the node that replaces it.
-struct Emitter {
-  Rewriter& rewriter;
-  const std::string& name;
-  const std::vector<std::string>& covers;
-
-  /// The inputs are the target's. The main node takes the pattern's name.
-  ValueId add(const std::string& op, std::vector<ValueId> inputs, Attributes attributes = {},
-              bool isMain = false) const;
-  ValueId scalar(double value, DType dtype) const;
+/// What stands for a pattern: a node of the operator `op`, with any that help it.
+struct Replacement {
+  std::string op;
+  /// Adds them to the rewriter's target, and returns what stands for the pattern's root.
+  std::function<ValueId(Emitter&, Rewriter&)> emit;
 };
-
-/// Gives the value that stands for a pattern's root. It is null where there is no match.
-using Replacement = std::function<ValueId(const Emitter&)>;
+using Match = std::optional<Replacement>;
 
 /// The usual replacement: one node on one value of the source.
-Replacement replaceBy(std::string op, ValueId x, Attributes attributes = {});
+Replacement replaceBy(const std::string& op, ValueId x, const Attributes& attributes = {});
 
 // Each looks for its pattern at the output `root`.
-Replacement matchActivation(Pattern& pattern, ValueId root);
-Replacement matchAttention(Pattern& pattern, ValueId root);
-Replacement matchNormalization(Pattern& pattern, ValueId root);
+Match matchActivation(Pattern& pattern, ValueId root);
+Match matchAttention(Pattern& pattern, ValueId root);
+Match matchNormalization(Pattern& pattern, ValueId root);
 
 }  // namespace smaug

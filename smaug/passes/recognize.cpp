@@ -30,21 +30,21 @@ const char* takeGeluGate(Pattern& pattern, ValueId gate, ValueId x) {
 }
 
 /// coefficient x `x` x `gate`, where the gate is a function of `x`.
-Replacement matchGated(Pattern& pattern, double coefficient, ValueId x, ValueId gate) {
+Match matchGated(Pattern& pattern, double coefficient, ValueId x, ValueId gate) {
   if (coefficient == 0.5) {
     const char* approximate = takeGeluGate(pattern, gate, x);
-    return approximate != nullptr ? replaceBy("Gelu", x, {{"approximate", approximate}}) : nullptr;
+    return approximate != nullptr ? replaceBy("Gelu", x, {{"approximate", approximate}}) : Match();
   }
-  if (coefficient != 1) return nullptr;
+  if (coefficient != 1) return {};
   if (const Node* sigmoid = pattern.take(gate, "Sigmoid")) {
     const auto [alpha, argument] = pattern.takeScale(sigmoid->inputs[0]);
-    return argument == x ? replaceBy("Swish", x, {{"alpha", alpha}}) : nullptr;
+    return argument == x ? replaceBy("Swish", x, {{"alpha", alpha}}) : Match();
   }
   const Node* ramp = pattern.take(gate, "HardSigmoid");
   const bool isHardSwish = ramp != nullptr && ramp->inputs[0] == x &&
                            pattern.isNear(ramp->attributes.real("alpha", 0.2), 1.0 / 6, x) &&
                            ramp->attributes.real("beta", 0.5) == 0.5;
-  return isHardSwish ? replaceBy("HardSwish", x) : nullptr;
+  return isHardSwish ? replaceBy("HardSwish", x) : Match();
 }
 
 /// If `value` is a mean over the last dimensions, which it keeps: the first of those.
@@ -59,15 +59,15 @@ std::optional<int> meanFrom(const Pattern& pattern, ValueId value) {
 }
 
 /// `x` / `root`, where that is sqrt(mean(x^2) + epsilon).
-Replacement matchNormalized(Pattern& pattern, ValueId result, ValueId x, ValueId root) {
+Match matchNormalized(Pattern& pattern, ValueId result, ValueId x, ValueId root) {
   const Node* sqrt = pattern.take(root, "Sqrt");
   const auto offset = sqrt != nullptr ? pattern.takeOffset(sqrt->inputs[0]) : std::nullopt;
   const std::optional<int> axis = offset ? meanFrom(pattern, offset->first) : std::nullopt;
-  if (!axis) return nullptr;
+  if (!axis || pattern.graph().dims(x) != pattern.graph().dims(result)) return {};
   const auto squares = pattern.takeProduct(pattern.take(offset->first, "ReduceMean")->inputs[0]);
   if (squares.coefficient != 1 || squares.factors != std::vector{x, x} ||
       pattern.graph().dims(x).size() != pattern.graph().dims(offset->first).size())
-    return nullptr;
+    return {};
   const Attributes settings{{"axis", *axis}, {"epsilon", offset->second}};
 
   Pattern centred = pattern;
@@ -81,57 +81,55 @@ Replacement matchNormalized(Pattern& pattern, ValueId result, ValueId x, ValueId
   return replaceBy("RMSNormalization", x, settings);
 }
 
-struct Match {
+struct Found {
   Replacement replacement;
   std::vector<int> nodes;
 };
 
-std::optional<Match> matchAt(const Graph& graph, const std::vector<int>& uses, ValueId root) {
+std::optional<Found> matchAt(const Graph& graph, const std::vector<int>& uses, ValueId root) {
   for (const auto match : {matchAttention, matchActivation, matchNormalization}) {
     Pattern pattern(graph, uses);
-    Replacement replacement = match(pattern, root);
+    Match replacement = match(pattern, root);
     if (replacement && pattern.isClosed(root))
-      return Match{std::move(replacement), pattern.taken()};
+      return Found{*std::move(replacement), pattern.taken()};
   }
   return {};
 }
 
 }  // namespace
 
-Replacement matchActivation(Pattern& pattern, ValueId root) {
-  if (pattern.peek(root, "Mul") == nullptr && pattern.peek(root, "Div") == nullptr) return nullptr;
+Match matchActivation(Pattern& pattern, ValueId root) {
+  if (pattern.peek(root, "Mul") == nullptr && pattern.peek(root, "Div") == nullptr) return {};
   const auto [coefficient, factors] = pattern.takeProduct(root, true);
-  if (factors.size() != 2) return nullptr;
+  if (factors.size() != 2) return {};
   // The gate is computed from x, so it comes later.
   const auto [x, gate] = std::ranges::minmax(factors);
-  if (pattern.graph().dims(x) != pattern.graph().dims(root)) return nullptr;
+  if (pattern.graph().dims(x) != pattern.graph().dims(root)) return {};
   return matchGated(pattern, coefficient, x, gate);
 }
 
-Replacement matchNormalization(Pattern& pattern, ValueId root) {
+Match matchNormalization(Pattern& pattern, ValueId root) {
   if (const Node* quotient = pattern.take(root, "Div"))
     return matchNormalized(pattern, root, quotient->inputs[0], quotient->inputs[1]);
   const Node* product = pattern.take(root, "Mul");
-  if (product == nullptr) return nullptr;
+  if (product == nullptr) return {};
   const auto [x, factor] = std::ranges::minmax(product->inputs);
   if (const Node* inverse = pattern.take(factor, "Reciprocal"))
     return matchNormalized(pattern, root, x, inverse->inputs[0]);
   const Node* inverse = pattern.take(factor, "Div");
-  if (inverse == nullptr || pattern.scalar(inverse->inputs[0]) != 1 ||
-      pattern.graph().dims(x) != pattern.graph().dims(root))
-    return nullptr;
+  if (inverse == nullptr || pattern.scalar(inverse->inputs[0]) != 1) return {};
   return matchNormalized(pattern, root, x, inverse->inputs[1]);
 }
 
 Graph recognizeComposites(Graph graph) {
   const std::vector<Node>& nodes = graph.nodes();
   const std::vector<int> uses = countUses(graph);
-  std::map<int, Match> matches;
+  std::map<int, Found> matches;
   std::vector<bool> taken(nodes.size());
   for (int index = 0; index < std::ssize(nodes); ++index) {
     const ValueId root = nodes[index].outputs[0];
     if (uses[root] == 0 || !isFloat(graph.type(root).dtype)) continue;
-    std::optional<Match> match = matchAt(graph, uses, root);
+    std::optional<Found> match = matchAt(graph, uses, root);
     if (!match || std::ranges::any_of(match->nodes, [&](int node) { return taken[node]; }))
       continue;
     std::ranges::sort(match->nodes);
@@ -148,8 +146,9 @@ Graph recognizeComposites(Graph graph) {
     std::vector<std::string> covers;
     for (const int node : match->second.nodes)
       std::ranges::copy(coveredBy(nodes[node]), std::back_inserter(covers));
-    rewriter.replace(nodes[index].outputs[0],
-                     match->second.replacement({rewriter, nodes[index].name, covers}));
+    const Replacement& replacement = match->second.replacement;
+    Emitter emitter(rewriter.target(), nodes[index].name, std::move(covers), replacement.op);
+    rewriter.replace(nodes[index].outputs[0], replacement.emit(emitter, rewriter));
   }
   return rewriter.finish();
 }

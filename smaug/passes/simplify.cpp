@@ -1,8 +1,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "backends/reference/reference.h"
 #include "core/vector.h"
+#include "smaug/passes/evaluator.h"
 #include "smaug/passes/passes.h"
 #include "smaug/passes/recognize.h"
 #include "smaug/passes/rewriter.h"
@@ -172,7 +172,7 @@ class Simplifier {
     if (constant == kAbsent) return nullptr;
     if (graph_.value(constant).producer < 0) return graph_.value(constant).data;
     if (!kept_) kept_ = std::make_shared<const Graph>(graph_);
-    return [graph = kept_, constant] { return evaluate(*graph, constant); };
+    return [graph = kept_, constant] { return Evaluator(*graph).compute(constant); };
   }
 
   /// The weights and the bias with which `layer` also does the work of `norm`.

@@ -1,25 +1,11 @@
 #pragma once
 
-#include <cstring>
-
 #include "core/files.h"
 #include "core/graph.h"
+#include "smaug/flatbuffer_lists.h"
 #include "smaug/tflite/schema_generated.h"
 
 namespace smaug::tflite {
-
-/// A list of numbers, which may be absent or misaligned in the file, as `Out`.
-template <class Out = int64_t, class T>
-std::vector<Out> listOf(const flatbuffers::Vector<T>* stored) {
-  std::vector<T> list(stored != nullptr ? stored->size() : 0);
-  if (!list.empty()) std::memcpy(list.data(), stored->Data(), list.size() * sizeof(T));
-  return {list.begin(), list.end()};
-}
-
-template <class T>
-int64_t countOf(const flatbuffers::Vector<T>* list) {
-  return list != nullptr ? list->size() : 0;
-}
 
 /// Refuses a position outside the list.
 template <class T>

@@ -194,7 +194,7 @@ Values softmax(Translation& t) {
   const float beta = t.options<fb::Softmax>().beta();
   ValueId x = t.input(0);
   if (t.isQuantized()) return {t.add("QuantizedSoftmax", {x}, {{"beta", beta}}, t.result())};
-  if (beta != 1) x = t.add("Mul", {x, t.constant(Tensor::of<float>({}, {beta}))});
+  if (beta != 1) x = t.add("Mul", {x, t.scalar(beta, DType::Float32)});
   return {t.add("Softmax", {x}, {{"axis", -1}})};
 }
 

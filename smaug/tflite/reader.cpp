@@ -1,6 +1,5 @@
 #include "smaug/tflite/reader.h"
 
-#include <cctype>
 #include <set>
 
 #include <boost/algorithm/string/case_conv.hpp>
@@ -24,10 +23,6 @@ const Rule* findRule(fb::Builtin code) {
   }();
   const auto found = kRules.find(code);
   return found != kRules.end() ? &found->second : nullptr;
-}
-
-std::string nameOr(const char* name, int number) {
-  return *name != 0 ? name : fmt::format("number {}", number);
 }
 
 class Reader {
@@ -66,18 +61,18 @@ class Reader {
         const fb::Tensor& tensor = file_.tensor(index);
         if (!dtypeOf(tensor.type()))
           lacking.insert("tensors of type " +
-                         nameOr(fb::EnumNameType(tensor.type()), int(tensor.type())));
+                         nameOr(fb::EnumNameType(tensor.type()), tensor.type()));
         if (tensor.quantization() != nullptr && tensor.quantization()->scheme() != 0)
           lacking.insert("block-wise, multi-axis or custom quantisation");
       }
     };
     checkTensors(file_.subgraph().inputs());
-    for (int64_t index = 0; index < countOf(file_.subgraph().operators()); ++index) {
-      const fb::Operator& op = *file_.subgraph().operators()->Get(index);
+    for (const fb::Operator* entry : entriesOf(file_.subgraph().operators())) {
+      const fb::Operator& op = *entry;
       checkTensors(op.inputs());
       checkTensors(op.outputs());
       const fb::Builtin code = codeOf(op);
-      const std::string name = nameOr(fb::EnumNameBuiltin(code), int(code));
+      const std::string name = nameOr(fb::EnumNameBuiltin(code), code);
       const Rule* rule = findRule(code);
       if (code == fb::Builtin::CUSTOM) {
         lacking.insert(fmt::format("custom operator '{}'",
@@ -138,8 +133,8 @@ class Reader {
   void addOperator(int64_t position) {
     const fb::Operator& op = *file_.subgraph().operators()->Get(position);
     const std::string_view kind = fb::EnumNameBuiltin(codeOf(op));
-    Translation translation{file_, op, options_, graph_, fmt::format("{}_{}", kind, position)};
-    boost::to_lower(translation.name);
+    Translation translation(file_, op, options_, graph_, evaluator_,
+                            boost::to_lower_copy(fmt::format("{}_{}", kind, position)));
 
     within(fmt::format("operator {} ({})", position, kind), [&] {
       const Dims inputs = listOf(op.inputs()), outputs = listOf(op.outputs());
@@ -165,6 +160,7 @@ class Reader {
   File file_;
   const LoadOptions& options_;
   Graph graph_;
+  Evaluator evaluator_{graph_};
   /// The latest value of each tensor.
   Values values_;
   /// For each variable tensor, its value when a run starts.

@@ -12,8 +12,7 @@ constexpr int kOutputGateRecurrent = 8, kFirstPeephole = 9, kHidden = 18, kCell 
 /// of an array, and finds one so small that the product adds nothing.
 void dropOutputGateRecurrence(Translation& t, Values& operands) {
   const TensorType type = t.type(kOutputGateRecurrent);
-  operands[kOutputGateRecurrent] =
-      t.graph.addConstant(t.name, type, [type] { return Tensor(type); });
+  operands[kOutputGateRecurrent] = t.constant(type, [type] { return Tensor(type); });
 }
 
 /// The 8x8->16 kernel takes rows to be as long as the output when it adds the peephole term. With

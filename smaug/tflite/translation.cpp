@@ -1,7 +1,5 @@
 #include "smaug/tflite/translation.h"
 
-#include "smaug/reading.h"
-
 namespace smaug::tflite {
 
 ValueId Translation::input(int position) const {
@@ -23,7 +21,7 @@ Dims Translation::integers(int position, int64_t count) const {
   require(!isFloat(value.type.dtype) && (count < 0 ? size <= kMaxCount : size == count),
           "input {} is {}; expected {} integers", position, toString(value.type),
           count < 0 ? "a short list of" : std::to_string(count));
-  Dims values = settingOf(graph, input(position)).toIntegers();
+  Dims values = evaluator.setting(input(position)).toIntegers();
   // Far beyond any size, yet safe to add.
   for (int64_t& each : values) each = std::clamp(each, -2 * kMaxElements, 2 * kMaxElements);
   return values;
@@ -32,30 +30,6 @@ Dims Translation::integers(int position, int64_t count) const {
 Element Translation::result() const {
   require(countOf(op.outputs()) > 0, "it has no output");
   return file.elementOf(op.outputs()->Get(0));
-}
-
-Values Translation::addAll(std::string kind, Values operands, Attributes attributes,
-                           std::optional<Element> element) {
-  return graph.addNode({std::move(kind),
-                        std::move(operands),
-                        std::move(attributes),
-                        name,
-                        std::move(element),
-                        {name}});
-}
-
-ValueId Translation::add(std::string kind, Values operands, Attributes attributes,
-                         std::optional<Element> element) {
-  return addAll(std::move(kind), std::move(operands), std::move(attributes), std::move(element))
-      .front();
-}
-
-ValueId Translation::reshape(ValueId x, const Dims& shape) {
-  return graph.dims(x) == shape ? x : add("Reshape", {x}, {{"shape", shape}, {"allowzero", 1}});
-}
-
-ValueId Translation::cast(ValueId x, DType dtype) {
-  return graph.type(x).dtype == dtype ? x : add("Cast", {x}, {{"to", nameOf(dtype)}});
 }
 
 ValueId Translation::assume(ValueId x, const Element& element) {

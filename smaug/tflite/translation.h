@@ -1,20 +1,22 @@
 #pragma once
 
 #include "smaug/model.h"
+#include "smaug/passes/emitter.h"
+#include "smaug/passes/evaluator.h"
 #include "smaug/tflite/file.h"
 
 namespace smaug::tflite {
 
-using Values = std::vector<ValueId>;
-
 /// One operator of the file on its way into the graph.
-struct Translation {
+struct Translation : Emitter {
+  Translation(const File& file, const fb::Operator& op, const LoadOptions& load, Graph& graph,
+              Evaluator& evaluator, const std::string& name)
+      : Emitter(graph, name, {name}), file(file), op(op), load(load), evaluator(evaluator) {}
+
   const File& file;
   const fb::Operator& op;
   const LoadOptions& load;
-  Graph& graph;
-  /// Every node that is added covers this name.
-  std::string name;
+  Evaluator& evaluator;
   Values inputs;
   /// The new values of the variables among the inputs, by position.
   std::map<int, ValueId> updates;
@@ -42,13 +44,6 @@ struct Translation {
   /// The type that the file gives the first output.
   Element result() const;
 
-  Values addAll(std::string kind, Values operands, Attributes attributes = {},
-                std::optional<Element> element = {});
-  ValueId add(std::string kind, Values operands, Attributes attributes = {},
-              std::optional<Element> element = {});
-  ValueId constant(Tensor tensor) { return graph.addConstant(name, std::move(tensor)); }
-  ValueId reshape(ValueId x, const Dims& shape);
-  ValueId cast(ValueId x, DType dtype);
   /// `x`, read with the quantisation of `element`.
   ValueId assume(ValueId x, const Element& element);
   /// Applies a fused activation. Codes are clamped to the bounds that the result's scale gives.

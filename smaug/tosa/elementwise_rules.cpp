@@ -194,10 +194,9 @@ constexpr Rule kRules[] = {
      "F -> int32 | F -> fp32 | fp32 -> F",
      "*", cast},
     {Op::RESCALE,
-     "int8 int32 int8 int8 I -> I | int16 int32 int8 int16 I -> I | int32 int32 int8 int32 I -> I "
-     "| "
-     "int8 int16 int8 int8 I -> I | int16 int16 int8 int16 I -> I | int32 int16 int8 int32 I -> I "
-     "| "
+     "int8 int32 int8 int8 I -> I | int8 int16 int8 int8 I -> I | "
+     "int16 int32 int8 int16 I -> I | int16 int16 int8 int16 I -> I | "
+     "int32 int32 int8 int32 I -> I | int32 int16 int8 int32 I -> I | "
      "int48 int16 int8 int48 I -> I",
      "*11cc", rescale},
 };

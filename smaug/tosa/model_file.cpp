@@ -10,14 +10,6 @@ namespace {
 /// The limit of level 8K, and of the reference model at any level.
 constexpr size_t kMaxTosaRank = 6;
 
-/// The entries of a list that may be missing.
-template <class T>
-std::vector<const T*> entriesOf(const flatbuffers::Vector<flatbuffers::Offset<T>>* list) {
-  std::vector<const T*> entries;
-  for (size_t i = 0; list && i < list->size(); ++i) entries.push_back(list->Get(i));
-  return entries;
-}
-
 template <class T>
 const T& mainOf(const flatbuffers::Vector<flatbuffers::Offset<T>>* list, std::string_view kind) {
   const std::vector<const T*> entries = entriesOf(list);
@@ -75,19 +67,12 @@ std::optional<DType> dtypeFor(format::Type type) {
   }
 }
 
-Dims listOf(const flatbuffers::Vector<int32_t>* list) {
-  return list ? Dims(list->begin(), list->end()) : Dims();
-}
-
 TensorSource Operand::values() const {
   within(fmt::format("constant '{}'", name), [&] { requireBytes(type, dataSize); });
   return [type = type, data = data] { return unpackTensor(type, data); };
 }
 
-std::string Operation::opName() const {
-  const std::string name = format::EnumNameOp(op());
-  return name.empty() ? fmt::format("number {}", uint32_t(op())) : name;
-}
+std::string Operation::opName() const { return nameOr(format::EnumNameOp(op()), op()); }
 
 std::string Operation::place() const {
   return outputs.empty() ? opName() : fmt::format("{} '{}'", opName(), outputs[0]->name);
@@ -96,7 +81,7 @@ std::string Operation::place() const {
 ModelFile::ModelFile(FileBytes bytes) : bytes_(std::move(bytes)) {
   const format::Block& block =
       mainOf(mainOf(verifiedModel(bytes_).regions(), "region").blocks(), "block");
-  requireNodeCount(std::ssize(entriesOf(block.operators())));
+  requireNodeCount(countOf(block.operators()));
   for (const format::Tensor* tensor : entriesOf(block.tensors())) addTensor(*tensor);
   for (const format::Shape* shape : entriesOf(block.shapes())) {
     Operand& operand = declare(shape->name(), shape->data());
@@ -104,6 +89,7 @@ ModelFile::ModelFile(FileBytes bytes) : bytes_(std::move(bytes)) {
     operand.isShape = true;
   }
   inputs = within("the graph's inputs", [&] { return resolve(block.inputs()); });
+  for (const Operand* input : inputs) operands.at(input->name).isInput = true;
   outputs = within("the graph's outputs", [&] { return resolve(block.outputs()); });
   for (const format::Operator* stored : entriesOf(block.operators())) addOperation(*stored);
 }
@@ -135,9 +121,7 @@ void ModelFile::addTensor(const format::Tensor& tensor) {
   const Dims dims = listOf(tensor.dims());
   const std::optional<DType> dtype = dtypeFor(tensor.type());
   if (!dtype) {
-    const std::string name = format::EnumNameType(tensor.type());
-    operand.lack =
-        "the type " + (name.empty() ? fmt::format("number {}", uint32_t(tensor.type())) : name);
+    operand.lack = "the type " + nameOr(format::EnumNameType(tensor.type()), tensor.type());
   } else if (tensor.scale_type() != format::Type::UNKNOWN) {
     operand.lack = "block-scaled tensors";
   } else if (tensor.is_variable()) {
@@ -162,8 +146,8 @@ void ModelFile::addOperation(const format::Operator& stored) {
   for (const Operand* output : operation.outputs) {
     Operand& operand = operands.at(output->name);
     if (!operand.lack.empty()) continue;
-    require(operand.producer < 0 && std::ranges::count(inputs, output) == 0,
-            "tensor '{}' is given its value twice", operand.name);
+    require(operand.producer < 0 && !operand.isInput, "tensor '{}' is given its value twice",
+            operand.name);
     operand.producer = std::ssize(operations) - 1;
     operand.isConstant = stored.op() == format::Op::CONST || stored.op() == format::Op::CONST_SHAPE;
   }

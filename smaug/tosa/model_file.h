@@ -4,26 +4,23 @@
 
 #include "core/files.h"
 #include "core/tensor.h"
+#include "smaug/flatbuffer_lists.h"
 #include "smaug/tosa/format_generated.h"
 
 namespace smaug::tosa {
 
-/// A size that the file leaves open. Converters write it for the batch and all that follows from
-/// it.
+/// A size that the file leaves open, as converters do for the batch and what follows from it.
 constexpr int64_t kOpen = -1;
 
 /// The element type that stands for one of the file's, if there is one.
 std::optional<DType> dtypeFor(format::Type type);
-
-/// A missing list is empty.
-Dims listOf(const flatbuffers::Vector<int32_t>* list);
 
 /// A tensor of the file, or a shape: a vector of int64.
 struct Operand {
   std::string name;
   /// Its sizes may be kOpen.
   TensorType type;
-  bool isShape = false;
+  bool isShape = false, isInput = false;
   /// What we lack to hold it, if anything. Its type is then meaningless.
   std::string lack;
   /// The position of the operation that gives it, or -1.

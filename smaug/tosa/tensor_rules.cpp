@@ -55,7 +55,7 @@ ValueId addProduct(Translation& t, const char* op, ValueId weights, ValueId bias
   const DType result = t.result().dtype;
   const bool usual = result == (isFloat(result) ? t.dtype() : DType::Int32);
   return t.add(op, std::move(operands), std::move(attributes),
-               usual ? std::nullopt : std::optional(result));
+               usual ? std::nullopt : std::optional(Element{result}));
 }
 
 ValueId convolution(Translation& t) {
@@ -209,8 +209,8 @@ constexpr Rule kRules[] = {
      [](Translation& t) { return reduce(t, "ReduceSum", t.inputs[0]); }},
     {Op::RESIZE,
      "int8 shape shape shape -> int8 | int8 shape shape shape -> int32 | "
-     "int16 shape shape shape -> int16 | int16 shape shape shape -> int48 | F shape shape shape -> "
-     "F",
+     "int16 shape shape shape -> int16 | int16 shape shape shape -> int48 | "
+     "F shape shape shape -> F",
      "4ccc", resize},
 };
 

@@ -90,38 +90,24 @@ bool Translation::ignoresNan(format::NanMode mode) const {
   return isFloat(dtype()) && mode == format::NanMode::Ignore;
 }
 
-Dims Translation::integers(int input, std::string_view name, int64_t count) const {
+Dims Translation::integers(int input, std::string_view what, int64_t count) const {
   const Operand& operand = *operation.inputs[input];
-  require(operand.type.shape.size() == count, "{} has {} entries, but must have {}", name,
+  require(operand.type.shape.size() == count, "{} has {} entries, but must have {}", what,
           operand.type.shape.size(), count);
   return count == 0 ? Dims() : operand.values()().toIntegers();
 }
 
-int64_t Translation::zeroPoint(int input, std::string_view name) const {
-  const int64_t point = integers(input, name, 1)[0];
+int64_t Translation::zeroPoint(int input, std::string_view what) const {
+  const int64_t point = integers(input, what, 1)[0];
   const double exact = operation.inputs[input]->values()().toDoubles()[0];
-  require(exact == 0 || dtype(input) == DType::Int8, "{} is {}, but must be zero for {}", name,
+  require(exact == 0 || dtype(input) == DType::Int8, "{} is {}, but must be zero for {}", what,
           exact, nameOf(dtype(input)));
   return point;
 }
 
-ValueId Translation::add(std::string op, std::vector<ValueId> operands, Attributes attributes,
-                         std::optional<DType> element) {
-  const std::string& name = operation.outputs[0]->name;
-  Node node{std::move(op), std::move(operands), std::move(attributes), name};
-  if (element) node.result = Element{*element};
-  node.covers = {name};
-  return graph_.addNode(std::move(node))[0];
-}
-
 ValueId Translation::scalar(double value, DType type) {
-  return graph_.addConstant(
-      fmt::format("{}/constant{}", operation.outputs[0]->name, graph_.values().size()),
-      Tensor::fromValues({Shape(), type}, {&value, 1}));
-}
-
-ValueId Translation::cast(ValueId value, DType type) {
-  return graph_.type(value).dtype == type ? value : add("Cast", {value}, {{"to", nameOf(type)}});
+  return graph.addConstant(fmt::format("{}/constant{}", name, graph.values().size()),
+                           Tensor::fromValues({Shape(), type}, {&value, 1}));
 }
 
 ValueId Translation::skippingNan(bool largest,

@@ -1,23 +1,25 @@
 #pragma once
 
-#include "core/graph.h"
+#include "smaug/passes/emitter.h"
 #include "smaug/tosa/model_file.h"
 
 namespace smaug::tosa {
 
 /// Turns one operation, whose operands have the types and ranks of its Rule, into nodes.
-class Translation {
+class Translation : public Emitter {
  public:
-  Translation(Graph& graph, const Operation& operation, std::vector<ValueId> inputs)
-      : operation(operation), inputs(std::move(inputs)), graph_(graph) {}
+  Translation(Graph& graph, const Operation& operation, Values inputs)
+      : Emitter(graph, operation.outputs[0]->name, {operation.outputs[0]->name}),
+        operation(operation),
+        inputs(std::move(inputs)) {}
 
   const Operation& operation;
   /// kAbsent for shapes.
-  const std::vector<ValueId> inputs;
+  const Values inputs;
 
   DType dtype(int input = 0) const { return operation.inputs[input]->type.dtype; }
   /// No size is open.
-  Dims dims(int input = 0) const { return graph_.dims(inputs[input]); }
+  Dims dims(int input = 0) const { return graph.dims(inputs[input]); }
   int rank() const { return static_cast<int>(dims().size()); }
   /// As the file declares it, perhaps with open sizes. The reader compares it with what the nodes
   /// give.
@@ -37,21 +39,15 @@ class Translation {
   bool ignoresNan(format::NanMode mode) const;
 
   /// The values of a constant input, which must number `count`.
-  Dims integers(int input, std::string_view name, int64_t count) const;
+  Dims integers(int input, std::string_view what, int64_t count) const;
   /// A constant input of one element, which only int8 may have other than zero.
-  int64_t zeroPoint(int input, std::string_view name) const;
+  int64_t zeroPoint(int input, std::string_view what) const;
 
-  /// Adds a node that stands for this operation. `element` asks for the type of its result.
-  ValueId add(std::string op, std::vector<ValueId> operands, Attributes attributes = {},
-              std::optional<DType> element = {});
+  /// Named apart from the operation's result, as the file's own constants are.
   ValueId scalar(double value, DType type);
-  ValueId cast(ValueId value, DType type);
   /// `reduce` applied to the first input so that NaN counts only where there is nothing else.
   /// It takes a value, and whether to find the largest or the smallest.
   ValueId skippingNan(bool largest, const std::function<ValueId(ValueId, bool)>& reduce);
-
- private:
-  Graph& graph_;
 };
 
 /// Returns `list`, and refuses an entry below `least`.

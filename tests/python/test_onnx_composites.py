@@ -58,6 +58,12 @@ def test_norms_and_activations(runner, op, body, matches):
     assert (op in check(runner, body, {"x": floats(2, 30, 70)})) == matches
 
 
+@pytest.mark.parametrize("end", ["y = Div(x, r)", "i = Reciprocal(r) y = Mul(x, i)"])
+def test_an_epsilon_of_higher_rank_still_widens_the_result(runner, end):
+    body = f"p = Mul(x, x) {ROOT.replace('epsilon', 'tiny')} {end}"
+    check(runner, body, {"x": floats(3, 8)}, tiny=np.float32([[[1e-3]]]))
+
+
 def attention_feeds(*batch):
     keep = floats(*batch[:-1], 1, 40, 50) > -0.5
     keep[..., 0] = True

@@ -165,6 +165,63 @@ def test_loops_are_unrolled(runner):
     runner.compare(parse("(float[4] x) => (y, all)", body, count=3), {"x": X[0, :4]})
 
 
+def choice(result, condition, yes, no):
+    """An If, whose branches `yes` and `no` call their result $."""
+    sides = (
+        f"{side}_branch = g () => ($) {{ {body} }}".replace("$", f"{result}_{side}")
+        for side, body in [("then", yes), ("else", no)]
+    )
+    return f"{result} = If({condition}) <{', '.join(sides)}>"
+
+
+def test_a_condition_may_fail_on_a_branch_that_is_not_taken(runner):
+    inner = "v = Gather(x, i) p = Greater(v, zero) " + choice("z", "p", "$ = Abs(x)", "$ = Exp(x)")
+    body = "c = Less(i, n) " + choice("y", "c", inner + " $ = Relu(z)", "$ = Neg(x)")
+    model = parse("(float[4] x, int64 i) => (y)", body, zero=np.float32(0), n=5)
+    x = np.float32([1, -2, 3, -4])
+    for i in [0, 1, 5]:
+        runner.compare(model, {"x": x, "i": np.array(i)})
+    message = runner.refusal(model, *runner.inputs({"x": x, "i": np.array(4)}))
+    assert "choosing the branch" in message and "index 4" in message
+
+
+@pytest.mark.parametrize("first", [0.1, 0.7, 30])
+def test_a_loop_whose_end_depends_on_branches(runner, first):
+    step = "big = Greater(v, one) " + choice("w", "big", "$ = Add(v, three)", "$ = Mul(v, three)")
+    body = f"""y, all = Loop("", go, x) <body = step (int64 i, bool c, float v) => (on, w, seen) {{
+                   {step} on = Less(w, end) seen = Neg(v) }}>"""
+    numbers = {"one": np.float32(1), "three": np.float32(3), "end": np.float32(20)}
+    model = parse("(float x) => (y, all)", body, go=True, **numbers)
+    runner.compare(model, {"x": np.array(first, np.float32)})
+
+
+def test_each_condition_goes_on_from_the_values_of_the_last(runner):
+    body = """y = Loop("", go, x) <body = step (i, c, v) => (on, w) {
+                  w = Add(v, one) on = Less(w, end) }>"""
+    model = parse("(int64 x) => (y)", body, go=True, one=1, end=500)
+    assert runner.outputs(model, {"x": np.array(-3)}) == [500]
+
+
+def test_a_loop_may_break_before_its_count(runner):
+    stop = choice("on", "more", "$ = Identity(c)", "$ = Not(c)")
+    body = f"""y = Loop(count, go, x) <body = step (i, c, v) => (on, w) {{
+                   w = Add(v, x) more = Less(i, last) {stop} }}>"""
+    [y] = runner.outputs(parse(VECTORS, body, count=2**62, go=True, last=4), {"x": X[0, :4]})
+    assert_close(y, 6 * X[0, :4])  # Iterations 0 to 4 each add x.
+
+
+@pytest.mark.parametrize(
+    ("count", "cause"), [(2**62, "repeats more than 16384"), (16000, "more than 1000000 nodes")]
+)
+def test_a_loop_is_refused_long_before_it_meets_a_limit(runner, count, cause):
+    """The table ends in iteration 1,000, so to get that far would give another message."""
+    chain = " ".join(f"v{n + 1} = Identity(v{n})" for n in range(100))
+    body = f"""y = Loop(count, go, x) <body = step (i, c, v0) => (on, v100) {{
+                   on = Cast<to = 9>(c) entry = Gather(table, i) {chain} }}>"""
+    model = parse(VECTORS, body, count=count, go=True, table=floats(1000))
+    assert cause in runner.refusal(model)
+
+
 def test_sequences_are_resolved(runner):
     body = """rows = SplitToSequence<keepdims = 0>(x) last = SequenceAt(rows, end) n = Neg(last)
               fewer = SequenceErase(rows, one) more = SequenceInsert(fewer, n, one)

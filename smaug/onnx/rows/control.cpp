@@ -1,20 +1,18 @@
 // Operators with subgraphs. Branches are inlined, and loops are unrolled.
 
 #include "smaug/onnx/translation.h"
+#include "smaug/reading.h"
 
 namespace smaug::onnx {
 namespace {
 
 constexpr int64_t kMaxIterations = 1 << 14;
-
-void checkIterations(int64_t count) {
-  require(count <= kMaxIterations, "it repeats more than {} times", kMaxIterations);
-}
+/// Reading this many nodes takes a fraction of a second.
+constexpr int64_t kQuickNodes = 50'000;
 
 bool holds(const Translation& node, ValueId condition) {
   require(product(node.dims(condition)) == 1 && node.dtype(condition) == DType::Bool,
-          "the condition is {}; expected one bool",
-          toString(node.target.graph.type(asTensor(condition))));
+          "the condition is {}; expected one bool", toString(node.graph.type(asTensor(condition))));
   return node.target.known(condition).toIntegers()[0] != 0;
 }
 
@@ -23,7 +21,7 @@ Values branch(Translation& node) {
   const auto side = [&](bool taken) {
     return node.inlineGraph(node.subgraph(taken ? "then_branch" : "else_branch"), {});
   };
-  if (node.target.graph.value(condition).isConstant) return side(holds(node, condition));
+  if (node.graph.value(condition).isConstant) return side(holds(node, condition));
 
   const Values yes = side(true), no = side(false);
   const auto type = [&](ValueId value) { return std::pair(node.dims(value), node.dtype(value)); };
@@ -36,10 +34,37 @@ Values branch(Translation& node) {
   return outputs;
 }
 
+/// Whether a loop's body passes its condition on, or gives one that is the same in each iteration.
+bool keepsCondition(const GraphDef& body) {
+  if (body.outputs.empty()) return false;
+  std::string_view name = body.outputs[0].name;
+  for (auto node = body.nodes.rbegin(); node != body.nodes.rend(); ++node) {
+    if (std::ranges::count(node->outputs, name) == 0) continue;
+    if (node->op == "Constant") return true;
+    if ((node->op != "Identity" && node->op != "Cast") || node->inputs.empty()) return false;
+    name = node->inputs[0];
+  }
+  const auto input = std::ranges::find(body.inputs, name, &PortDef::name);
+  return input == body.inputs.end() || input - body.inputs.begin() == 1;
+}
+
 /// What a loop's body has given so far: the values that it carries, and those that it collects.
 struct Iterations {
   Values carried;
   std::vector<Values> collected;
+  int64_t count = 0, fewestNodes = kMaxNodes;
+
+  /// Inlines the body once more, of `total` times at least. Unrolling up to a limit takes seconds,
+  /// so it refuses a loop that is on course to pass one.
+  Values next(Translation& node, const Values& operands, int64_t total) {
+    require(total <= kMaxIterations, "it repeats more than {} times", kMaxIterations);
+    const int64_t before = node.target.nodesRead;
+    if (count > 1 && before > kQuickNodes) requireNodeCount(before + (total - count) * fewestNodes);
+    Values results = node.inlineGraph(node.subgraph("body"), operands);
+    fewestNodes = std::min(fewestNodes, node.target.nodesRead - before);
+    ++count;
+    return results;
+  }
 
   void record(std::span<const ValueId> results) {
     require(results.size() >= carried.size(), "the body gives {} values, but carries {}",
@@ -71,11 +96,12 @@ Values loop(Translation& node) {
     iterations.carried.push_back(node.tensorOrSequence(i));
   const int64_t limit = node.has(0) ? node.integer(0) : INT64_MAX;
   ValueId condition = node.has(1) ? node.input(1) : node.scalar(1, DType::Bool);
+  const bool isCounted = !node.has(1) || keepsCondition(node.subgraph("body"));
   for (int64_t i = 0; i < limit && (!node.has(1) || holds(node, condition)); ++i) {
-    checkIterations(i + 1);
     Values operands = {node.scalar(double(i), DType::Int64), condition};
     operands.insert(operands.end(), iterations.carried.begin(), iterations.carried.end());
-    const Values results = node.inlineGraph(node.subgraph("body"), operands);
+    // The first iteration shows whether the body's own condition holds.
+    const Values results = iterations.next(node, operands, isCounted && i > 0 ? limit : i + 1);
     require(!results.empty(), "the body gives no condition");
     condition = results[0];
     iterations.record(std::span(results).subspan(1));
@@ -101,7 +127,6 @@ Values scan(Translation& node) {
     return node.dims(x)[normalizeAxis(axes[i], node.rank(x))];
   };
   const int64_t steps = length(0);
-  checkIterations(steps);
   for (int64_t step = 0; step < steps; ++step) {
     Values operands = iterations.carried;
     for (int i = 0; i < scanned; ++i) {
@@ -111,7 +136,7 @@ Values scan(Translation& node) {
                                     {{"starts", at}, {"ends", at + 1}, {"axes", axes[i]}});
       operands.push_back(node.add("Squeeze", {part}, {{"axes", axes[i]}}));
     }
-    iterations.record(node.inlineGraph(node.subgraph("body"), operands));
+    iterations.record(iterations.next(node, operands, steps));
   }
   return iterations.outputs(node, list("scan_output_axes"), list("scan_output_directions"));
 }

@@ -20,7 +20,7 @@ Values convertLinear(Translation& node) {
 ValueId parameter(Translation& node, int position) {
   ValueId value = node.optional(position);
   if (value == kAbsent) return value;
-  if (!node.target.graph.value(value).isConstant) value = node.constant(node.target.known(value));
+  if (!node.graph.value(value).isConstant) value = node.constant(node.target.known(value));
   return isFloat(node.dtype(value)) ? node.cast(value, DType::Float32) : value;
 }
 

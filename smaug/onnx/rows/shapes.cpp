@@ -82,7 +82,7 @@ Values eyeLike(Translation& node) {
 
 /// Older exporters count positions with it.
 Values nonZero(Translation& node) {
-  require(node.target.graph.value(node.input(0)).isConstant,
+  require(node.graph.value(node.input(0)).isConstant,
           "the size of the result depends on the data, so the input must be constant");
   const Dims dims = node.dims(node.input(0)), strides = denseStrides(dims);
   const std::vector<double> values = node.reals(0);
