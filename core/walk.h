@@ -26,9 +26,14 @@ struct Walk {
     if (joins) {
       sizes[rank - 1] *= size;
     } else {
-      sizes[rank] = size;
-      std::copy_n(strides.begin(), arrays, steps[rank++].begin());
+      addApart(size, strides);
     }
+  }
+
+  /// Adds a dimension outside the others, whatever its size and strides.
+  void addApart(int64_t size, const Steps& strides) {
+    sizes[rank] = size;
+    std::copy_n(strides.begin(), arrays, steps[rank++].begin());
   }
 
   /// Adds dimensions of size one until there are two.

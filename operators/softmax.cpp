@@ -14,7 +14,7 @@ std::vector<View> lowerSoftmax(Lowering& lowering) {
   requireKind(x, kFloats);
   const auto [peak, share] =
       exponentialSums(lowering, x, {axisOf(lowering, x.rank(), -1)}, SumForm::Reciprocal);
-  const auto weigh = [](auto v, auto top, auto factor) { return math::exp(v - top) * factor; };
+  const auto weigh = [](auto v, auto top, auto factor) { return math::expBelow(v, top) * factor; };
   return {lowering.map(onFloats<3>(x.dtype, {Special, 2}, weigh), {x, peak, share}, x.dtype)};
 }
 

@@ -25,7 +25,7 @@ void weigh(T* scores, int64_t keys, T* output, int64_t size, T* peak, T* total) 
     *peak = foldToOne(before, scores, keys, std::identity{},
                       [](auto a, auto b) { return a > b ? a : b; });
     const T shift = *peak == kHidden<T> ? 0 : *peak, decay = math::exp(before - shift);
-    for (int64_t i = 0; i < keys; ++i) scores[i] = math::exp(scores[i] - shift);
+    for (int64_t i = 0; i < keys; ++i) scores[i] = math::expBelow(scores[i], shift);
     *total = foldToOne(*total * decay, scores, keys, std::identity{}, std::plus{});
     for (int64_t i = 0; i < size; ++i) output[i] *= decay;
   });

@@ -14,7 +14,7 @@ enum class Reduction : uint8_t {
   Max,
   Min,
   /// These take a centre c for each total, and need floats.
-  SumOfExponentials,  ///< e^(x - c)
+  SumOfExponentials,  ///< e^(x - c), where no x is above c
   SumOfDeviations,    ///< (x - c)^2
 };
 

@@ -18,6 +18,17 @@ T foldToOne(T total, const T* x, int64_t count, Term term, Combine combine) {
   T partial[kWidth];
   for (int i = 0; i < kWidth; ++i) partial[i] = term(x[i]);
   int64_t done = kWidth;
+  // Each step waits for the one before, so a long line goes through several vectors at once.
+  if (constexpr int kWide = 4 * kWidth; count >= 4 * kWide) {
+    T wide[kWide];
+    for (int i = 0; i < kWide; ++i) wide[i] = term(x[done + i]);
+    for (done += kWide; done + kWide <= count; done += kWide)
+      for (int i = 0; i < kWide; ++i) wide[i] = combine(wide[i], term(x[done + i]));
+    for (int at = 0; at < kWide; at += kWidth) {
+#pragma GCC unroll 1
+      for (int i = 0; i < kWidth; ++i) partial[i] = combine(partial[i], wide[at + i]);
+    }
+  }
   for (; done + kWidth <= count; done += kWidth) {
 #pragma GCC unroll 1
     for (int i = 0; i < kWidth; ++i) partial[i] = combine(partial[i], term(x[done + i]));

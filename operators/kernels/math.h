@@ -65,8 +65,17 @@ inline T clamp(T x, T low, T high) {
 
 /// Results below 2e-38 are zero.
 inline float exp(float x) {
-  const auto [n, fraction] = detail::splitExponential(clamp(x, -87.3f, 89.f));
-  return std::fma(fraction, 2.f, 2.f) * detail::powerOfTwo(n - 1);
+  const auto [n, fraction] = detail::splitExponential(x);
+  float y = std::fma(fraction, 2.f, 2.f) * detail::powerOfTwo(n - 1);
+  y = x < -87.3f ? 0.f : y;
+  return x > 89.f ? detail::kInfinity : y;
+}
+
+/// e^(x - peak), where x is at most `peak`. It is quicker than exp, as it cannot overflow.
+inline float expBelow(float x, float peak) {
+  const auto [n, fraction] = detail::splitExponential(x - peak);
+  const float scale = detail::powerOfTwo(n), y = std::fma(fraction, scale, scale);
+  return x - peak < -87.f ? 0.f : y;
 }
 
 /// e^x - 1, for x up to 88.
@@ -117,6 +126,7 @@ inline float erf(float x) {
 }
 
 inline double exp(double x) { return std::exp(x); }
+inline double expBelow(double x, double peak) { return std::exp(x - peak); }
 inline double expm1(double x) { return std::expm1(x); }
 inline double log(double x) { return std::log(x); }
 inline double log1p(double x) { return std::log1p(x); }

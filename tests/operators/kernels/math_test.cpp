@@ -21,6 +21,8 @@ double worstError(F function, float low, float high) {
 
 TEST(Math, AgreesWithTheCLibrary) {
   EXPECT_LT(worstError([](auto x) { return math::exp(x); }, -INFINITY, 88.7f), 1e-6);
+  const auto below = [](auto x) { return math::expBelow(x, decltype(x){}); };
+  EXPECT_LT(worstError(below, -87, 0), 1e-6);
   EXPECT_LT(worstError([](auto x) { return math::expm1(x); }, -INFINITY, 88), 1e-6);
   EXPECT_LT(worstError([](auto x) { return math::log(x); }, 0, INFINITY), 1e-6);
   EXPECT_LT(worstError([](auto x) { return math::log1p(x); }, -1, INFINITY), 1e-6);
@@ -33,12 +35,14 @@ TEST(Math, AgreesWithTheCLibrary) {
 TEST(Math, KeepsSpecialValues) {
   EXPECT_EQ(math::exp(-INFINITY), 0);
   EXPECT_EQ(math::exp(89.f), INFINITY);
+  EXPECT_EQ(math::exp(INFINITY), INFINITY);
+  EXPECT_EQ(math::expBelow(-INFINITY, 1.f), 0);
   EXPECT_EQ(math::log(0.f), -INFINITY);
   EXPECT_EQ(math::log(INFINITY), INFINITY);
   EXPECT_EQ(math::tanh(-INFINITY), -1);
   EXPECT_EQ(math::erf(INFINITY), 1);
-  for (const float y : {math::exp(NAN), math::log(NAN), math::log(-1.f), math::tanh(NAN),
-                        math::erf(NAN), math::max(1.f, NAN), math::min(NAN, 1.f)})
+  for (const float y : {math::exp(NAN), math::expBelow(NAN, 1.f), math::log(NAN), math::log(-1.f),
+                        math::tanh(NAN), math::erf(NAN), math::max(1.f, NAN), math::min(NAN, 1.f)})
     EXPECT_TRUE(std::isnan(y));
 }
 
