@@ -13,6 +13,7 @@ namespace smaug {
 namespace {
 
 constexpr int kTarget = 0, kSource = 1;
+constexpr int64_t kLongRow = 8192;
 
 /// One plane of a copy.
 struct Plane {
@@ -26,13 +27,18 @@ void copyRowsBy(const Plane& plane, int64_t elementBytes) {
   const int64_t bytes = plane.to.length * elementBytes, rows = plane.to.count;
   const int64_t toPitch = plane.to.pitch * elementBytes,
                 fromPitch = plane.from.pitch * elementBytes;
+  // The CPU does not fetch ahead from one row to the next by itself.
+  const int64_t ahead = ceilDiv(kLongRow, bytes) * fromPitch;
   vectorised([=, to = plane.target, from = plane.source] {
     for (int64_t row = 0; row < rows; ++row) {
       std::byte* out = to + row * toPitch;
       const std::byte* in = from + row * fromPitch;
-      for (int64_t at = 0; at + kBytes < bytes; at += kBytes)
+      const auto copy = [=](int64_t at) {
+        if constexpr (kBytes == 64) __builtin_prefetch(in + at + ahead, 0, 2);
         std::memcpy(out + at, in + at, kBytes);
-      std::memcpy(out + bytes - kBytes, in + bytes - kBytes, kBytes);
+      };
+      for (int64_t at = 0; at + kBytes < bytes; at += kBytes) copy(at);
+      copy(bytes - kBytes);
     }
   });
 }
@@ -40,7 +46,7 @@ void copyRowsBy(const Plane& plane, int64_t elementBytes) {
 /// Tiles have many short rows, for which a call to memcpy each costs more than the copy.
 void copyRows(const Plane& plane, int64_t elementBytes) {
   const int64_t bytes = plane.to.length * elementBytes;
-  if (bytes >= 2048) {
+  if (bytes > kLongRow) {
     for (int64_t row = 0; row < plane.to.count; ++row)
       std::memcpy(plane.target + row * plane.to.pitch * elementBytes,
                   plane.source + row * plane.from.pitch * elementBytes, bytes);
@@ -117,14 +123,8 @@ void convertPlane(const Plane& plane, DType toType, DType fromType) {
 
 void copyPlane(const Plane& plane, DType toType, DType fromType) {
   if (toType != fromType) return convertPlane(plane, toType, fromType);
-  const int bytes = bytesOf(toType);
-  if (plane.to.stride == 1 && plane.from.stride == 1) return copyRows(plane, bytes);
-  switch (bytes) {
-    case 1: return copyStrided<uint8_t>(plane);
-    case 2: return copyStrided<uint16_t>(plane);
-    case 4: return copyStrided<uint32_t>(plane);
-    default: return copyStrided<uint64_t>(plane);
-  }
+  if (plane.to.stride == 1 && plane.from.stride == 1) return copyRows(plane, bytesOf(toType));
+  visitWidth(toType, [&]<class T>() { copyStrided<T>(plane); });
 }
 
 /// In the target's storage order, with the source's contiguous dimension as rows if it has another.
