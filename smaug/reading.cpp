@@ -1,7 +1,6 @@
 #include "smaug/reading.h"
 
-#include "backends/reference/reference.h"
-#include "core/demand.h"
+#include <algorithm>
 
 namespace smaug {
 namespace {
@@ -10,7 +9,6 @@ namespace fs = std::filesystem;
 
 /// States get their memory when the model is read.
 constexpr int64_t kMaxStateElements = int64_t{1} << 28;
-constexpr double kMaxSettingSteps = 0x1p28;
 
 bool isUnder(const fs::path& file, const fs::path& folder) {
   return !folder.empty() && std::ranges::mismatch(folder, file).in1 == folder.end();
@@ -31,16 +29,6 @@ void requireRoomForState(const Graph& graph, const TensorType& type) {
   int64_t elements = type.shape.size();
   for (const State& state : graph.states()) elements += graph.type(state.current).shape.size();
   requireStateElements(elements);
-}
-
-Tensor settingOf(const Graph& graph, ValueId constant) {
-  const Value& value = graph.value(constant);
-  if (value.producer < 0) return value.data();
-  const Workload workload = lower(graph, Fusion::WithinNodes, {constant});
-  require(stepsOf(workload) <= kMaxSettingSteps,
-          "'{}' gives a shape or setting, and takes more than the limit of 2^28 steps to compute",
-          value.name);
-  return runReference(workload, {}).outputs.front();
 }
 
 void requireKnownDims(const std::map<std::string, int64_t>& given,

@@ -17,9 +17,6 @@ void requireStateElements(int64_t total);
 /// Refuses one more state of `type` if the states of `graph` would then pass their limit.
 void requireRoomForState(const Graph& graph, const TensorType& type);
 
-/// The values of a constant that gives a shape or setting. Refuses one that takes long to compute.
-Tensor settingOf(const Graph& graph, ValueId constant);
-
 /// Refuses a size in `given` whose dimension is not among the model's `known` ones.
 void requireKnownDims(const std::map<std::string, int64_t>& given,
                       const std::vector<std::string>& known);
