@@ -62,6 +62,17 @@ of a built-in network:
                      commands.text("  "), networks.text("  "));
 }
 
+/// The original's flags may come first, but so may those of someone who means a command.
+int runFromFlags(const Arguments& arguments) try {
+  return cli::originalCommand(arguments);
+} catch (const InputError&) {
+  for (const Command& command : kCommands)
+    require(std::ranges::count(arguments, command.name) == 0,
+            "options come after the command: smaug {} {} [options]", command.name,
+            command.arguments);
+  throw;
+}
+
 int dispatch(const Arguments& arguments) {
   require(!arguments.empty(), "no command given; try `smaug run resnet50` or `smaug --help`");
   const std::string& first = arguments.front();
@@ -77,8 +88,8 @@ int dispatch(const Arguments& arguments) {
   for (const Command& command : kCommands)
     if (command.name == first) return command.run({arguments.begin() + 1, arguments.end()});
   // The original's first argument is a file or a flag. A bare word is a misspelt command.
-  if (first.starts_with('-') || first.find_first_of("./") != std::string::npos ||
-      std::filesystem::exists(first))
+  if (first.starts_with('-')) return runFromFlags(arguments);
+  if (first.find_first_of("./") != std::string::npos || std::filesystem::exists(first))
     return cli::originalCommand(arguments);
   require(std::ranges::count(builtInNetworkNames(), first) == 0,
           "'{0}' is a network, not a command; try `smaug run {0}`", first);

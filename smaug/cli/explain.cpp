@@ -1,6 +1,5 @@
 #include "smaug/report/explain.h"
 
-#include <algorithm>
 #include <iostream>
 
 #include "smaug/cli/commands.h"
@@ -27,16 +26,7 @@ int explainCommand(const Arguments& arguments) {
 
   const Hardware design = hardware.resolve();
   const Network network = loadNetwork(model, loading.resolve(), planning.resolve());
-  std::cout << within(model, [&] {
-    const Simulator simulator(network, design);
-    const std::vector<Layer>& layers = simulator.report().layers;
-    require(!layers.empty(), "it has no layer that does any work");
-    if (layer.empty())
-      layer = std::ranges::max_element(layers, {}, [](const Layer& each) {
-                return each.figures.cycles;
-              })->name;
-    return explainLayer(simulator, layer);
-  });
+  std::cout << within(model, [&] { return explainLayer(Simulator(network, design), layer); });
   return 0;
 }
 

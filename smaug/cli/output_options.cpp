@@ -15,8 +15,6 @@
 namespace smaug::cli {
 namespace {
 
-constexpr std::string_view kStandardOutput = "-";
-
 void writeIfAsked(const std::string& path, const std::function<void(std::ostream&)>& write) {
   if (!path.empty()) writeFile(path, write);
 }
@@ -57,36 +55,22 @@ void OutputOptions::addTo(OptionParser& parser) {
   parser.value("dot", "FILE", dot, "the dataflow graph, for Graphviz");
 }
 
-std::vector<std::pair<std::string_view, std::string>> OutputOptions::files() const {
-  std::vector<std::pair<std::string_view, std::string>> files = {{"--json", json},
-                                                                 {"--csv", csv},
-                                                                 {"--html", html},
-                                                                 {"--trace", trace},
-                                                                 {"--dram-trace", dramTrace},
-                                                                 {"--save-plan", savePlan},
-                                                                 {"--dot", dot}};
+Destinations OutputOptions::files() const {
+  Destinations files = {{"--json", json},
+                        {"--csv", csv},
+                        {"--html", html},
+                        {"--trace", trace},
+                        {"--dram-trace", dramTrace},
+                        {"--save-plan", savePlan},
+                        {"--dot", dot}};
   std::erase_if(files, [](const auto& file) { return file.second.empty(); });
   return files;
 }
 
 void OutputOptions::check(const std::vector<std::string>& read) const {
-  namespace fs = std::filesystem;
   require(traceLayers.empty() || !trace.empty(), "--trace-layer needs --trace FILE");
   require(!(suggest && noSuggest), "--suggest and --no-suggest contradict each other");
-  std::map<fs::path, std::string_view> writers;
-  for (const auto& [option, file] : files()) {
-    const fs::path path = fs::absolute(file).lexically_normal();
-    const auto [other, isNew] = writers.emplace(path, option);
-    require(isNew || fs::is_character_file(path), "{} and {} both write to '{}'", other->second,
-            option, file);
-    if (file == kStandardOutput) continue;
-    require(!fs::is_directory(path), "{} {}: found a folder, expected a file", option, file);
-    require(fs::is_directory(path.parent_path()), "{} {}: its folder does not exist", option, file);
-    std::error_code absent;
-    for (const std::string& source : read)
-      require(!fs::is_regular_file(path) || !fs::equivalent(path, source, absent),
-              "{} {}: it would replace a file that the run reads", option, file);
-  }
+  checkDestinations(files(), read);
 }
 
 bool OutputOptions::needsTiming() const {
@@ -94,8 +78,7 @@ bool OutputOptions::needsTiming() const {
 }
 
 bool OutputOptions::takesStandardOutput() const {
-  return std::ranges::any_of(files(),
-                             [](const auto& file) { return file.second == kStandardOutput; });
+  return std::ranges::any_of(files(), [](const auto& file) { return file.second == "-"; });
 }
 
 void OutputOptions::write(const Simulator& simulator) const {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "smaug/cli/option_parser.h"
+#include "smaug/report/destinations.h"
 #include "smaug/simulator.h"
 
 namespace smaug::cli {
@@ -12,8 +13,7 @@ struct OutputOptions {
   std::vector<std::string> traceLayers;
 
   void addTo(OptionParser& parser);
-  /// Refuses, before any work is done, a missing folder, two outputs to one place, and an output
-  /// that would replace one of the files `read`.
+  /// Refuses options that contradict each other, and what checkDestinations does.
   void check(const std::vector<std::string>& read) const;
   /// Whether any of these needs the scratchpad backend.
   bool needsTiming() const;
@@ -28,7 +28,7 @@ struct OutputOptions {
 
  private:
   /// Each option that was given, with its file.
-  std::vector<std::pair<std::string_view, std::string>> files() const;
+  Destinations files() const;
 };
 
 }  // namespace smaug::cli

@@ -7,6 +7,7 @@
 #include "smaug/cli/commands.h"
 #include "smaug/cli/shared_options.h"
 #include "smaug/cli/terminal.h"
+#include "smaug/report/destinations.h"
 #include "smaug/report/text.h"
 #include "smaug/sweep/runner.h"
 #include "smaug/sweep/summary.h"
@@ -107,12 +108,9 @@ int sweepCommand(const Arguments& arguments) {
   hardware.addTo(parser);
   planning.addTo(parser);
   if (!parser.parse(arguments)) return 0;
-  require(out.empty() || html.empty() ||
-              fs::weakly_canonical(fs::absolute(out)) != fs::weakly_canonical(fs::absolute(html)),
-          "--out and --html both name '{}'", out);
-  require(!fs::is_directory(html), "--html {}: found a folder, expected a file", html);
-  require(html.empty() || fs::is_directory(fs::absolute(html).parent_path()),
-          "--html {}: its folder does not exist", html);
+  std::vector<std::string> read = models;
+  read.insert(read.end(), {model.params, hardware.presetOrFile, planning.planFile});
+  checkDestinations({{"--out", out}, {"--html", html}}, read);
 
   SweepSpec spec{.hardware = hardware.resolve(),
                  .options = planning.resolve(),
@@ -132,6 +130,9 @@ int sweepCommand(const Arguments& arguments) {
   if (table.rows() > 0)
     note(fmt::format("{} has {} of the {} designs already", out, withCommas(table.rows()),
                      withCommas(sweep.size())));
+  if (table.rewritten() > 0)
+    note(fmt::format("{}: the figures of {} of its rows were reformatted, and are computed again",
+                     out, withCommas(table.rewritten())));
   runWithProgress(table);
 
   const SweepSummary summary(table);

@@ -1,5 +1,6 @@
 #include "core/files.h"
 #include "smaug/python/bindings.h"
+#include "smaug/report/destinations.h"
 #include "smaug/sweep/runner.h"
 #include "smaug/sweep/summary.h"
 
@@ -32,6 +33,7 @@ void makeSweep(Sweep* self, const std::vector<std::pair<std::string, Loader>>& m
 void bindSweeps(nb::module_& module) {
   const nb::call_guard<LongCall> longCall;
   module.def("parse_values", parseValues);
+  module.def("check_destinations", checkDestinations);
 
   nb::class_<Sweep>(module, "Sweep")
       .def("__init__", makeSweep)

@@ -2,8 +2,6 @@
 
 #include <istream>
 
-#include <boost/tokenizer.hpp>
-
 namespace smaug {
 
 std::string csvField(std::string_view text) {
@@ -20,24 +18,22 @@ std::string csvLine(std::span<const std::string> cells) {
   return line;
 }
 
-bool readCsvLine(std::istream& in, std::vector<std::string>& cells) {
-  std::string line;
-  if (!std::getline(in, line) || in.eof()) return false;
-  if (line.ends_with('\r')) line.pop_back();
-  // The tokenizer wants an escape character before a quote, and no cell has control characters.
-  constexpr char kEscape = '\1';
-  std::erase(line, kEscape);
+bool readCsvLine(std::istream& in, std::vector<std::string>& cells, char separator) {
+  std::streambuf& text = *in.rdbuf();
+  const auto skips = [&](char next) { return text.sgetc() == next && text.sbumpc() == next; };
+  cells.assign(1, {});
   bool quoted = false;
-  for (size_t at = line.find('"'); at != std::string::npos; at = line.find('"', at + 1)) {
-    if (quoted && line[at + 1] == '"')
-      line[at++] = kEscape;
-    else
+  for (int c = text.sbumpc(); c != EOF; c = text.sbumpc()) {
+    if (c == '\r') skips('\n');
+    if (c == '\r' || c == '\n') return true;
+    if (c == '"' && !(quoted && skips('"')))
       quoted = !quoted;
+    else if (c == separator && !quoted)
+      cells.emplace_back();
+    else
+      cells.back() += static_cast<char>(c);
   }
-  const boost::tokenizer<boost::escaped_list_separator<char>> fields(
-      line, boost::escaped_list_separator<char>(kEscape, ',', '"'));
-  cells.assign(fields.begin(), fields.end());
-  return true;
+  return false;
 }
 
 }  // namespace smaug

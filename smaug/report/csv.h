@@ -14,8 +14,8 @@ std::string csvField(std::string_view text);
 /// One or more cells as fields, and a newline.
 std::string csvLine(std::span<const std::string> cells);
 
-/// Reads back what csvLine wrote of cells without control characters. A line that lacks its
-/// newline, as one that a kill cut short does, is not read.
-bool readCsvLine(std::istream& in, std::vector<std::string>& cells);
+/// Reads back what csvLine wrote of cells without line breaks. A line may end with CR, LF or both.
+/// One that lacks its ending, as one that a kill cut short does, is not read.
+bool readCsvLine(std::istream& in, std::vector<std::string>& cells, char separator = ',');
 
 }  // namespace smaug

@@ -220,7 +220,10 @@ std::string explainNest(const Simulator& simulator, int index) {
 
 std::string explainLayer(const Simulator& simulator, std::string_view name) {
   const Report& report = simulator.report();
-  const Layer& layer = report.layer(name);
+  require(!report.layers.empty(), "no layer does any work");
+  const auto cyclesOf = [](const Layer& each) { return each.figures.cycles; };
+  const Layer& layer =
+      name.empty() ? *std::ranges::max_element(report.layers, {}, cyclesOf) : report.layer(name);
   std::string text = printable(fmt::format("{} ({}) of {} on {}", layer.name, layer.op,
                                            report.model, report.machine.hardware.name())) +
                      "\n" + overview(report, layer);

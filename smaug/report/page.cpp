@@ -52,7 +52,8 @@ void writePage(std::ostream& out, std::string_view body,
 
   out << kHead << "<style>\n"
       << asset("style") << "</style>\n"
-      << asset(body) << R"(<script id="data" type="application/json">)";
+      << asset("header") << asset(body)
+      << R"(<footer id="footer"></footer><script id="data" type="application/json">)";
   writeInert(out, toText(data));
   out << "</script>\n";
   const auto writeScript = [&](std::string_view name) {
@@ -70,6 +71,8 @@ void writeHtml(std::ostream& out, const SweepPage& page) {
   data["columns"] = page.columns;
   data["rows"] = page.rows;
   data["objectives"] = page.objectives;
+  data["maximised"] = page.maximised;
+  data["designs"] = page.designs;
   writePage(out, "sweep_body", {"table", "sweep"}, std::move(data));
 }
 

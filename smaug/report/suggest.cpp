@@ -46,17 +46,8 @@ Settings changesToTry(const Machine& machine, const Figures& total) {
   return changes;
 }
 
-/// A size in its largest whole binary unit; any other value as it is.
 std::string readable(const std::string& key, const std::string& value) {
-  if (!key.ends_with(".size")) return value;
-  auto size = static_cast<int64_t>(parseSize(value).value_or(0));
-  std::string_view unit;
-  for (const char* larger : {"KiB", "MiB", "GiB"}) {
-    if (size % 1024 != 0) break;
-    size /= 1024;
-    unit = larger;
-  }
-  return fmt::format("{}{}", size, unit);
+  return key.ends_with(".size") ? sizeText(std::llround(parseSize(value).value_or(0))) : value;
 }
 
 double multiple(double after, double before) { return before == 0 ? 1 : after / before; }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <iosfwd>
 #include <string>
 #include <vector>
@@ -14,6 +15,10 @@ struct SweepPage {
   std::vector<std::vector<std::string>> rows;
   /// The figures over which the front was taken. The plot opens on the first two.
   std::vector<std::string> objectives;
+  /// Those of them that are better high.
+  std::vector<std::string> maximised;
+  /// Of the whole sweep, if `rows` has only some.
+  int64_t designs = 0;
 };
 
 /// One offline page: the Pareto plot, with each design's settings on hover, and the front's table.

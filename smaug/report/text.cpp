@@ -18,8 +18,13 @@ bool isControl(utf::code_point point) {
          (point >= 0x2066 && point <= 0x2069);
 }
 
+bool isPlainAscii(std::string_view text) {
+  return std::ranges::all_of(text, [](char c) { return c >= ' ' && c <= '~'; });
+}
+
 /// The columns that `text` takes on a terminal, found from how much fmt pads it.
 size_t columnsOf(const std::string& text) {
+  if (isPlainAscii(text)) return text.size();
   const size_t field = text.size() + 1;
   return field - (fmt::formatted_size("{:{}}", text, field) - text.size());
 }
@@ -27,6 +32,7 @@ size_t columnsOf(const std::string& text) {
 }  // namespace
 
 std::string printable(std::string_view text) {
+  if (isPlainAscii(text)) return std::string(text);
   std::string result;
   for (auto at = text.begin(); at != text.end();) {
     auto next = at;
@@ -59,6 +65,13 @@ std::string withPrefix(double value, std::string_view unit) {
   const int decimals = whole || std::abs(value) >= 99.95 ? 0 : std::abs(value) >= 9.995 ? 1 : 2;
   const std::string_view gap = prefix == kNone && unit.empty() ? "" : " ";
   return fmt::format("{:.{}f}{}{}{}", value, decimals, gap, kPrefixes[prefix], unit);
+}
+
+std::string sizeText(int64_t bytes) {
+  constexpr std::string_view kUnits[] = {"", "KiB", "MiB", "GiB"};
+  size_t unit = 0;
+  for (; unit + 1 < std::size(kUnits) && bytes > 0 && bytes % 1024 == 0; ++unit) bytes /= 1024;
+  return fmt::format("{}{}", bytes, kUnits[unit]);
 }
 
 std::string withCommas(int64_t value) {

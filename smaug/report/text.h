@@ -16,6 +16,8 @@ std::string joined(const std::vector<std::string>& parts, std::string_view separ
 
 /// Three significant digits and a decimal prefix: "25.6 MB", "1.20 ms", or with no unit "4.09 G".
 std::string withPrefix(double value, std::string_view unit);
+/// Exactly, in the largest binary unit that divides it: "1536KiB".
+std::string sizeText(int64_t bytes);
 /// "1,234,567"
 std::string withCommas(int64_t value);
 /// "12.3%"

@@ -17,6 +17,14 @@ int figureOf(const std::string& name) {
   return std::ranges::find(totalKeys(), key.name, &ResultKey::name) - totalKeys().begin();
 }
 
+/// Only bytes may have a unit: as a size, "5m" joules would be 5 x 2^20.
+double parseBound(const std::string& text, const ResultKey& key) {
+  require(
+      key.unit == "B" || (parseSize(text) && std::isalpha(static_cast<uint8_t>(text.back())) == 0),
+      "found '{}', expected a number without a unit, such as 0.005 or 2e6", text);
+  return parseNumber(text);
+}
+
 bool isNoWorse(const Score& a, const Score& b) {
   return std::ranges::equal(a, b, std::less_equal());
 }
@@ -36,10 +44,10 @@ Ranking::Ranking(const std::vector<std::string>& goals, const std::vector<std::s
       require(sign != std::string::npos, "expected KEY<=NUMBER or KEY>=NUMBER, in quotes");
       const bool isLeast = limit[sign] == '>';
       const size_t last = limit[sign] != '=' && limit[sign + 1] == '=' ? sign + 1 : sign;
-      double bound = parseNumber(boost::trim_copy(limit.substr(last + 1)));
+      const int figure = figureOf(limit.substr(0, sign));
+      double bound = parseBound(boost::trim_copy(limit.substr(last + 1)), totalKeys()[figure]);
       if (limit[last] != '=') bound = std::nextafter(bound, isLeast ? HUGE_VAL : -HUGE_VAL);
-      limits_.push_back({figureOf(limit.substr(0, sign)), isLeast ? bound : -HUGE_VAL,
-                         isLeast ? HUGE_VAL : bound});
+      limits_.push_back({figure, isLeast ? bound : -HUGE_VAL, isLeast ? HUGE_VAL : bound});
     });
   }
 }
@@ -59,9 +67,20 @@ Score Ranking::score(std::span<const std::string> figures) const {
 }
 
 void ParetoFront::add(const Score& score) {
-  if (std::ranges::any_of(scores_, [&](const Score& other) { return isNoWorse(other, score); }))
-    return;
-  std::erase_if(scores_, [&](const Score& other) { return isNoWorse(score, other); });
+  // Only an earlier score can beat this one, and it can beat only later ones. With two goals the
+  // second falls as the first rises, so the nearest score that is no match ends the search.
+  const bool isStaircase = score.size() <= 2;
+  auto later = scores_.upper_bound(score);
+  for (auto earlier = later; earlier != scores_.begin();) {
+    if (isNoWorse(*--earlier, score)) return;
+    if (isStaircase) break;
+  }
+  while (later != scores_.end()) {
+    if (isNoWorse(score, *later))
+      later = scores_.erase(later);
+    else
+      later = isStaircase ? scores_.end() : std::next(later);
+  }
   scores_.insert(score);
 }
 

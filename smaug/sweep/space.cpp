@@ -9,6 +9,7 @@
 #include <boost/algorithm/string/trim.hpp>
 
 #include "core/error.h"
+#include "smaug/report/text.h"
 
 namespace smaug {
 namespace {
@@ -16,14 +17,6 @@ namespace {
 constexpr int64_t kMaxRangeValues = 1'000'000;
 constexpr int64_t kMaxGridSize = int64_t{1} << 62;
 constexpr double kMaxRangeEnd = 1e14;
-
-/// `bytes` in the largest unit that divides it.
-std::string sizeText(int64_t bytes) {
-  constexpr const char* kUnits[] = {"", "KiB", "MiB", "GiB"};
-  int unit = 0;
-  for (; unit < 3 && bytes > 0 && bytes % 1024 == 0; ++unit) bytes /= 1024;
-  return fmt::format("{}{}", bytes, kUnits[unit]);
-}
 
 void appendRange(std::vector<std::string>& values, const std::string& range) {
   const std::vector<std::string> parts = splitList(range, ':');

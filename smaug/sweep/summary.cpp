@@ -29,9 +29,13 @@ std::string nameOf(const SweepRow& row) {
 SweepSummary::SweepSummary(SweepTable& table)
     : ranking_(table.ranking()),
       keys_(table.sweep().keys()),
-      pageStride_(ceilDiv(table.sweep().size(), kPageRows)),
+      unsampled_(kPageRows),
       page_{joined(table.sweep().modelNames(), ", "), table.columns()} {
-  for (const Ranking::Goal& goal : ranking_.goals()) page_.objectives.push_back(goal.key);
+  page_.designs = table.sweep().size();
+  for (const Ranking::Goal& goal : ranking_.goals()) {
+    page_.objectives.push_back(goal.key);
+    if (goal.maximise) page_.maximised.push_back(goal.key);
+  }
   table.finish([&](const SweepRow& row) { add(row); });
 }
 
@@ -45,7 +49,10 @@ void SweepSummary::add(const SweepRow& row) {
     ++front.designs;
     isNewScore = front.best.try_emplace(row.score, row).second;
   }
-  if (isNewScore || designs_ % pageStride_ == 0) page_.rows.push_back(row.cells);
+  // Every nth row would miss most values of the keys that change fastest.
+  const bool isSampled = static_cast<int64_t>(random_() % (page_.designs - designs_)) < unsampled_;
+  unsampled_ -= isSampled;
+  if (isNewScore || isSampled) page_.rows.push_back(row.cells);
   if (row.failed && failed_++ == 0) firstFailure_ = nameOf(row) + ": " + row.cells.back();
   allowed_ += !row.score.empty();
   ++designs_;

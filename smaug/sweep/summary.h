@@ -1,5 +1,7 @@
 #pragma once
 
+#include <random>
+
 #include "smaug/report/sweep_page.h"
 #include "smaug/sweep/table.h"
 
@@ -13,7 +15,7 @@ class SweepSummary {
 
   /// The counts, the best designs of each front, and why designs could not run.
   std::string text() const;
-  /// Of a large sweep it has the front, and an even sample of the other designs.
+  /// Of a large sweep it has the front, and a random sample of the other designs.
   const SweepPage& page() const { return page_; }
 
  private:
@@ -29,7 +31,9 @@ class SweepSummary {
 
   Ranking ranking_;
   std::vector<std::string> keys_;
-  int64_t pageStride_;
+  /// How many rows the sample still lacks.
+  int64_t unsampled_;
+  std::mt19937_64 random_;
   int64_t designs_ = 0, failed_ = 0, allowed_ = 0;
   std::string firstFailure_;
   std::map<Sweep::Task, Front> fronts_;

@@ -1,50 +1,52 @@
 #include "smaug/sweep/table.h"
 
+#include <cmath>
 #include <fstream>
 
+#include <boost/algorithm/string.hpp>
+
 #include "core/files.h"
+#include "smaug/parse_integer.h"
 #include "smaug/report/csv.h"
 #include "smaug/report/text.h"
 #include "smaug/sweep/provenance.h"
+#include "smaug/sweep/saved_table.h"
 
 namespace smaug {
 namespace {
 
 namespace fs = std::filesystem;
 
-constexpr const char* kWithinLimits = "within_limits";
+constexpr const char *kWithinLimits = "within_limits", *kPareto = "pareto";
 
-bool isBlank(const Cells& row) {
-  return std::ranges::all_of(row, [](const std::string& cell) {
-    return cell.find_first_not_of(" \t") == std::string::npos;
-  });
-}
-
-/// False for figures that a spreadsheet has rewritten, and so perhaps rounded: "1,024", "8.41E-05".
+/// False for figures that a spreadsheet has rewritten, and so perhaps rounded. They are spelt in
+/// another way ("1,024", "8.41E-05"), or else none has more than the 15 digits that it keeps.
 bool isAsWritten(const Cells& result) {
-  if (!result.back().empty()) return true;
-  return std::all_of(result.begin(), result.end() - 1, [](const std::string& cell) {
-    return !cell.empty() && std::ranges::all_of(cell, [](unsigned char letter) {
-      return std::isdigit(letter) || std::islower(letter) || letter == '.' || letter == '-' ||
-             letter == '+';
-    });
-  });
+  const auto figures = std::span(result).first(totalKeys().size());
+  if (!result.back().empty()) return std::ranges::all_of(figures, &std::string::empty);
+  bool hasMoreDigits = false;
+  for (size_t at = 0; at < figures.size(); ++at) {
+    if (parseInteger(figures[at]) || (totalKeys()[at].name == "bound" && !figures[at].empty()))
+      continue;
+    const double number = parseSize(figures[at]).value_or(NAN);
+    if (!std::isfinite(number) || toString(number) != figures[at]) return false;
+    hasMoreDigits = hasMoreDigits || parseSize(fmt::format("{:.15g}", number)) != number;
+  }
+  return hasMoreDigits;
 }
 
-size_t hashOf(std::span<const std::string> cells) {
-  return std::hash<std::string>()(csvLine(cells));
+/// The same for each way in which a spreadsheet spells a design's values: "TRUE", "6,40".
+size_t hashOf(Cells identity) {
+  for (std::string& cell : identity) boost::trim_if(cell, boost::is_any_of(" '"));
+  for (std::string& value : std::span(identity).subspan(1)) {
+    boost::to_lower(value, std::locale::classic());
+    std::ranges::replace(value, ',', '.');
+    if (const std::optional<double> number = parseSize(value)) value = toString(*number);
+  }
+  return std::hash<std::string>()(csvLine(identity));
 }
 
 fs::path recordOf(fs::path table) { return table += ".sweep"; }
-
-/// Every column but the one that comes and goes with the limits.
-Cells fixedColumns(Cells columns) {
-  constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
-  if (!columns.empty() && columns[0].starts_with(kByteOrderMark))
-    columns[0].erase(0, kByteOrderMark.size());
-  std::erase(columns, kWithinLimits);
-  return columns;
-}
 
 }  // namespace
 
@@ -72,11 +74,11 @@ SweepTable::SweepTable(const Sweep& sweep, Ranking ranking, fs::path path, bool 
 /// widened.
 void SweepTable::adoptRows(std::ostream& out) {
   if (fs::is_empty(path_)) return;
-  std::ifstream in(path_, std::ios::binary);
-  Cells header, row;
-  require(readCsvLine(in, header) && fixedColumns(header) == fixedColumns(columns()),
-          "it does not have this sweep's columns");
-  if (in.peek() == EOF) return;
+  Cells wanted = columns(), row;
+  std::erase(wanted, kWithinLimits);
+  std::erase(wanted, kPareto);
+  SavedTable saved(path_, wanted, {kWithinLimits, kPareto});
+  if (!saved.next(row)) return;
   require(fs::exists(recordOf(path_)), "{}, which says where its rows come from, is missing",
           recordOf(path_).string());
   checkProvenance(readText(recordOf(path_)), sweep_);
@@ -87,25 +89,27 @@ void SweepTable::adoptRows(std::ostream& out) {
   std::ranges::sort(designs);
 
   int64_t offset = std::ssize(csvLine(columns()));
-  for (int64_t number = 2; readCsvLine(in, row); ++number) {
-    if (isBlank(row)) continue;
-    require(row.size() == header.size(), "line {} has {} cells, expected {}", number, row.size(),
-            header.size());
+  do {
     const Cells identity(row.begin(), row.begin() + identitySize_), result = resultOf(row);
-    const size_t hash = hashOf(identity);
-    const auto found = std::ranges::lower_bound(designs, std::pair{hash, int64_t{0}});
-    require(found != designs.end() && found->first == hash,
-            "line {} has a design that this sweep lacks, {}", number, joined(identity, ","));
-    require(offsets_[found->second] == 0, "line {} repeats a design", number);
-    if (!isAsWritten(result)) continue;
-    if (result.back().empty())
-      within(fmt::format("line {}", number), [&] { ranking_.score(result); });
-
-    const std::string line = csvLine(rowOf(identity, result));
+    const auto alike =
+        std::ranges::equal_range(designs, hashOf(identity), {}, &std::pair<size_t, int64_t>::first);
+    require(!alike.empty(), "line {} has a design that this sweep lacks, {}", saved.line(),
+            joined(identity, ","));
+    // A sweep may itself spell one value in two ways.
+    const int64_t index =
+        std::ranges::max(alike, {}, [&](const auto& design) {
+          return csvLine(identityOf(sweep_.design(design.second))) == csvLine(identity);
+        }).second;
+    require(offsets_[index] == 0, "line {} repeats a design", saved.line());
+    if (!isAsWritten(result)) {
+      ++rewritten_;
+      continue;
+    }
+    const std::string line = csvLine(rowOf(identityOf(sweep_.design(index)), result));
     out << line;
-    offsets_[found->second] = std::exchange(offset, offset + std::ssize(line));
+    offsets_[index] = std::exchange(offset, offset + std::ssize(line));
     ++rows_;
-  }
+  } while (saved.next(row));
 }
 
 Cells SweepTable::columns() const {
@@ -113,7 +117,7 @@ Cells SweepTable::columns() const {
   identity.insert(identity.begin(), "model");
   for (const ResultKey& key : totalKeys()) result.emplace_back(key.name);
   result.emplace_back("error");
-  return rowOf(std::move(identity), result, kWithinLimits, "pareto");
+  return rowOf(std::move(identity), result, kWithinLimits, kPareto);
 }
 
 Cells SweepTable::identityOf(const Sweep::Design& design) const {

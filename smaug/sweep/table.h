@@ -32,6 +32,9 @@ class SweepTable {
   /// `model`, the varied keys, the keys of the total, `within_limits` if there are limits, `pareto`
   /// and `error`.
   Cells columns() const;
+  /// How many rows of the old file were not kept, because a spreadsheet had rewritten their
+  /// figures.
+  int64_t rewritten() const { return rewritten_; }
 
   /// These three may be called from any thread. `result` is as Sweep::evaluate gives it.
   void add(int64_t index, const Cells& result);
@@ -62,7 +65,7 @@ class SweepTable {
   std::optional<LineFile> file_;
   /// For each design, where its row starts in the file; 0 if it has none.
   std::vector<int64_t> offsets_;
-  int64_t rows_ = 0, claimed_ = 0;
+  int64_t rows_ = 0, claimed_ = 0, rewritten_ = 0;
 };
 
 }  // namespace smaug

@@ -195,6 +195,7 @@ def bad_files(tmp_path_factory):
         ("run good.onnx --outputs -", ["--outputs", "folder"]),
         ("convert good.onnx ./", ["'./model'"]),
         ("lenet5", ["smaug run lenet5"]),
+        ("--hw smv run lenet5", ["after the command", "smaug run"]),
         ("simulate lenet5", ["'simulate'; expected one of: run, "]),
         ("run resnet5", ["resnet5", "resnet50"]),
         ("run", ["MODEL"]),

@@ -141,3 +141,22 @@ def test_sweep_page(smaug_command, open_page, tmp_path):
     page.hover("#pareto", position=point)
     tooltip = page.wait_for_function("Chart.getChart('pareto').tooltip.body?.[0]?.lines")
     assert tooltip.json_value() == ["array.rows = 8", "scratchpads.main.size = 8KiB"]
+
+
+def test_a_large_sweep_s_page_samples_every_value(smaug_command, open_page, tmp_path):
+    (tmp_path / "m.csv").write_text("layer, 8, 8, 8\n")
+    grid = ["--vary=clock_mhz=1:3000", "--vary=array.rows=8,16", "--limit=area_mm2<=2.5"]
+    goals = "--pareto=cycles,max:power_watts"
+    smaug_command("sweep", "m.csv", *grid, goals, "--out=s.csv", "--html=s.html", cwd=tmp_path)
+    with open(tmp_path / "s.csv", newline="") as file:
+        allowed = [row for row in csv.DictReader(file) if row["within_limits"] == "1"]
+    page = open_page(tmp_path / "s.html")
+    # Half of the sample of 5,000 has each value, with a deviation of 14.
+    for rows in ("8", "16"):
+        count = page.evaluate(f"designs.filter((each) => each['array.rows'] === '{rows}').length")
+        assert count > 2400
+    assert "6,000 designs" in page.inner_text("#caption")
+    assert "within_limits" not in page.inner_text("#subtitle")
+    headlines = page.inner_text("#headlines")
+    assert "Most power" in headlines
+    assert f"Least cycles\n{min(int(row['cycles']) for row in allowed):,}\n" in headlines

@@ -244,6 +244,69 @@ def test_quoted_rows_are_kept_and_rounded_ones_computed_again(sweep):
     assert resumed.rows == rows
 
 
+def save_again(path, rows, encoding="utf-8", **dialect):
+    with path.open("w", encoding=encoding, newline="") as file:
+        writer = csv.DictWriter(file, rows[0], **dialect)
+        writer.writeheader()
+        writer.writerows(rows)
+
+
+@pytest.mark.parametrize(
+    "form",
+    [{"delimiter": ";"}, {"delimiter": "\t", "encoding": "utf-16"}, {"lineterminator": "\r"}],
+)
+def test_a_sorted_table_with_moved_columns_and_respelt_values_resumes(sweep, form):
+    arguments = ["minerva", "--vary=fusion=true,false", "--vary=dram.gbps=6.40,0"]
+    rows = sweep(*arguments).rows
+    respelt = {"true": "TRUE", "false": "FALSE", "6.40": "6,4"}
+    saved = [{key: respelt.get(row[key], row[key]) for key in sorted(row)} for row in rows[::-1]]
+    save_again(sweep.path, [row | {"": ""} for row in saved], **form)
+    resumed = sweep(*arguments)
+    assert "has 4 of the 4" in resumed.stderr
+    assert resumed.rows == rows
+
+
+def test_one_value_in_two_spellings_keeps_both_rows(sweep):
+    arguments = ["minerva", "--vary=scratchpads.main.size=64KiB,65536"]
+    rows = sweep(*arguments).rows
+    resumed = sweep(*arguments)
+    assert "has 2 of the 2" in resumed.stderr
+    assert resumed.rows == rows
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda key, cell: f"{float(cell):.15g}" if "." in cell else cell,
+        lambda key, cell: "NA" if key == "error" else cell,
+    ],
+)
+def test_rows_that_only_look_unchanged_are_computed_again(sweep, change):
+    rows = sweep("lenet5", *GRID).rows
+    save_again(sweep.path, [{key: change(key, row[key]) for key in row} for row in rows])
+    resumed = sweep("lenet5", *GRID)
+    assert "6 of its rows were reformatted" in resumed.stderr
+    assert resumed.rows == rows
+
+
+@pytest.mark.parametrize(("column", "named"), [("Remarks", "'Remarks'"), ("", "'buy this'")])
+def test_a_reader_s_notes_are_not_lost(sweep, column, named):
+    noted = [row | {column: "buy this"} for row in sweep("lenet5", *GRID).rows]
+    save_again(sweep.path, noted)
+    refused = sweep("lenet5", *GRID, status=2)
+    assert named in refused.stderr
+    assert refused.rows == noted
+
+
+def test_no_result_may_replace_the_model(sweep, smaug_command):
+    sweep.path.write_text("layer, 8, 8, 8\n")
+    assert "would replace" in sweep(sweep.path, "--overwrite", status=2).stderr
+    smaug_command("sweep", sweep.path, "--html", sweep.path, status=2)
+    with pytest.raises(smaug.InputError, match="would replace"):
+        smaug.sweep(smaug.load(sweep.path), out=sweep.path, overwrite=True)
+    assert sweep.path.read_text() == "layer, 8, 8, 8\n"
+
+
 @pytest.mark.parametrize(("sign", "within"), [("<", "0"), ("<=", "1"), (">", "0"), (">=", "1")])
 def test_a_limit_may_be_strict(sweep, sign, within):
     [row] = sweep("lenet5", "--vary=cores=1").rows
@@ -265,6 +328,7 @@ def test_a_limit_may_be_strict(sweep, sign, within):
         (["--pareto=cycle"], "cycles"),
         (["--pareto=bound"], "not a number"),
         (["--limit=area_mm2"], "KEY<=NUMBER"),
+        (["--limit=energy_joules<=5m"], "without a unit"),
         (["--vary=batch=1,2"], "dim.NAME"),
         (["--samples=-1"], "samples"),
         (["--html=absent/front.html"], "absent"),

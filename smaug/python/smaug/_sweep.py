@@ -83,10 +83,10 @@ def sweep(
     engine = space.sweep(
         [(_label(model, at), functools.partial(as_model, model)) for at, model in enumerate(listed)]
     )
-    if html and not os.path.isdir(os.path.dirname(os.path.abspath(html))):
-        raise _core.InputError(f"{html}: its folder does not exist")
-    if html and out and os.path.realpath(html) == os.path.realpath(out):
-        raise _core.InputError(f"out and html both name '{out}'")
+    _core.check_destinations(
+        [("out", os.fspath(out or "")), ("html", os.fspath(html or ""))],
+        [file for source in (*listed, hardware, plan) for file in _files(source)],
+    )
     shown = sys.stderr.isatty() or "ipykernel" in sys.modules if progress is None else progress
 
     with tempfile.TemporaryDirectory(prefix="smaug-") as folder:
@@ -130,6 +130,13 @@ def _limits(limits: Mapping[str, float] | Sequence[str]) -> list[str]:
     if isinstance(limits, Mapping):
         return [f"{key}<={most}" for key, most in limits.items()]
     return [limits] if isinstance(limits, str) else list(limits)
+
+
+def _files(source: object) -> list[str]:
+    """Those that a model, hardware or plan is read from."""
+    if isinstance(source, Model) and source._recipe:
+        return [source._recipe.source, source._recipe.params]
+    return [os.fspath(source)] if isinstance(source, str | os.PathLike) else []
 
 
 def _label(model: AnyModel, position: int) -> str:

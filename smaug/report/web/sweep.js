@@ -12,12 +12,15 @@ const isNumber = (cell) => cell !== "" && Number.isFinite(Number(cell));
 const designs = data.rows.map((row) => Object.fromEntries(data.columns.map(
   (column, at) => [column, isResult(column) && isNumber(row[at]) ? Number(row[at]) : row[at]])));
 const runs = (design) => !design.error;
+const isAllowed = (design) => design.within_limits !== "0";
 const isOnFront = (design) => /^(1|true)$/i.test(design.pareto);
 const distinct = (key, among) => [...new Set(among.map((design) => design[key]))];
 
-const varied = data.columns.filter((column) => !isResult(column) && !["model", "pareto", "error"].includes(column));
+const varied = data.columns.filter((column) => !isResult(column) && !["model", "within_limits", "pareto", "error"].includes(column));
 const figures = data.columns.filter((column) => isResult(column) && column !== "bound");
 const objectives = data.objectives.filter((key) => figures.includes(key));
+const isBetterHigh = (key) => data.maximised.includes(key) || (key === "utilization" && !objectives.includes(key));
+const isSample = data.designs > designs.length;
 const ofChosenModel = () => designs.filter((design) => (design.model ?? "") === byId("model").value);
 
 function plotAxis(key, values) {
@@ -37,11 +40,12 @@ function ramp(count) {
   });
 }
 
-/** The designs that none beats on both axes, from left to right. Only utilization is better high. */
+/** The allowed designs that none beats on both axes, in order. */
 function staircase(points, x, y) {
-  const [across, up] = [x, y].map((key) => (key === "utilization" ? -1 : 1));
+  const [across, up] = [x, y].map((key) => (isBetterHigh(key) ? -1 : 1));
   const steps = [];
-  for (const point of [...points].sort((a, b) => across * (a.x - b.x) || up * (a.y - b.y))) {
+  const allowed = points.filter(({ design }) => isAllowed(design));
+  for (const point of allowed.sort((a, b) => across * (a.x - b.x) || up * (a.y - b.y))) {
     if (steps.length === 0 || up * point.y < up * steps.at(-1).y) steps.push(point);
   }
   return steps;
@@ -111,20 +115,20 @@ function showDesigns() {
 }
 
 function showHeadlines() {
-  const own = ofChosenModel(), working = own.filter(runs);
+  const own = ofChosenModel(), working = own.filter(runs), allowed = working.filter(isAllowed);
   const range = (key) => {
-    const values = working.map((design) => design[key]);
+    const values = allowed.map((design) => design[key]);
     const [low, high] = [smallest(values), largest(values)].map((value) => formatResult(key, value));
-    return key === "utilization" ? headline("Best utilization", data.keys[key].definition, high, `down to ${low}`)
-      : headline(`Least ${labelOf(key).replace(/^[A-Z](?=[a-z])/, (letter) => letter.toLowerCase())}`,
-        data.keys[key].definition, low, `up to ${high}`);
+    const label = labelOf(key).replace(/^[A-Z](?=[a-z])/, (letter) => letter.toLowerCase());
+    return isBetterHigh(key) ? headline(`Most ${label}`, data.keys[key].definition, high, `down to ${low}`)
+      : headline(`Least ${label}`, data.keys[key].definition, low, `up to ${high}`);
   };
   byId("headlines").replaceChildren(
-    headline("Designs", "", commas(own.length), own.length > working.length
+    headline(isSample ? "Designs shown" : "Designs", "", commas(own.length), own.length > working.length
       ? `${commas(own.length - working.length)} cannot run the model` : "all run the model"),
     headline("On the front", "No other design is as good in every objective and better in one.",
       commas(own.filter(isOnFront).length), `over ${objectives.map(labelOf).join(", ").toLowerCase()}`),
-    ...(working.length > 0 ? objectives.map(range) : []));
+    ...(allowed.length > 0 ? objectives.map(range) : []));
 }
 
 function showSweep() {
@@ -140,12 +144,13 @@ function showSweep() {
   const models = distinct("model", designs).map((model) => model ?? "");
   const [up, across] = new Set([...objectives, "cycles", "area_mm2"]);
   setHeading(data.title, varied.map((key) => `${key} (${counted(distinct(key, designs).length, "value")})`).join("  \u00b7  "));
-  byId("caption").textContent = "Outlined designs are on the front. Hover over a design for its settings.";
+  byId("caption").textContent = "Outlined designs are on the front. Hover over a design for its settings."
+    + (isSample ? ` Of the sweep's ${commas(data.designs)} designs, the page has the front and a random sample.` : "");
   byId("model-choice").hidden = models.length < 2;
   fill("model", models, models[0], showModel);
   fill("x", figures, across, drawPareto);
   fill("y", figures, up, drawPareto);
-  fill("colour", varied, varied[0], drawPareto);
+  fill("colour", [...varied, ...data.columns.filter((column) => column === "within_limits")], varied[0], drawPareto);
   byId("show").onchange = showDesigns;
   showModel();
 }
