@@ -27,17 +27,14 @@ std::vector<Array> outputsOf(Compute compute) {
   return toArrays(outputs);
 }
 
-/// As JSON, as CSV, as a table and as a table of all layers. Names need not be valid UTF-8.
-std::vector<nb::bytes> reportTexts(const Simulator& simulator) {
-  const Report& report = simulator.report();
-  std::ostringstream json, csv;
-  writeJson(json, report);
-  writeCsv(csv, report);
-  std::vector<nb::bytes> texts;
-  for (const std::string& text :
-       {json.str(), csv.str(), formatTable(report), formatTable(report, {.allLayers = true})})
-    texts.emplace_back(text.data(), text.size());
-  return texts;
+/// Names need not be valid UTF-8.
+nb::bytes toBytes(std::string_view text) { return nb::bytes(text.data(), text.size()); }
+
+template <void (*write)(std::ostream&, const Report&)>
+nb::bytes written(const Report& report) {
+  std::ostringstream out;
+  write(out, report);
+  return toBytes(out.view());
 }
 
 void bindHardware(nb::module_& module) {
@@ -54,7 +51,21 @@ void bindHardware(nb::module_& module) {
   module.def("presets", Hardware::presets);
 }
 
-void bindResultKeys(nb::module_& module) {
+void bindReport(nb::module_& module) {
+  nb::class_<Report>(module, "Report")
+      .def("model", [](const Report& report) { return toBytes(report.model); })
+      .def("total",
+           [](const Report& report) {
+             std::vector<std::pair<std::string_view, ResultValue>> total;
+             for (const ResultKey& key : totalKeys())
+               total.emplace_back(key.name, key.of(report.total, report.machine));
+             return total;
+           })
+      .def("json", written<writeJson>)
+      .def("csv", written<writeCsv>)
+      .def("table", [](const Report& report, bool allLayers) {
+        return toBytes(formatTable(report, {allLayers}));
+      });
   module.def("result_keys", [] {
     std::vector<std::array<std::string_view, 3>> keys;
     for (const ResultKey& key : totalKeys()) keys.push_back({key.name, key.unit, key.definition});
@@ -101,7 +112,7 @@ void bindViews(nb::class_<Simulator>& simulator) {
 
 void bindSimulators(nb::module_& module) {
   bindHardware(module);
-  bindResultKeys(module);
+  bindReport(module);
 
   nb::class_<Network>(module, "Network")
       .def(
@@ -120,7 +131,7 @@ void bindSimulators(nb::module_& module) {
   nb::class_<Simulator> simulators(module, "Simulator");
   bindViews(simulators);
   simulators.def(nb::init<Network, const Hardware&>(), nb::call_guard<LongCall>())
-      .def("report", reportTexts)
+      .def("report", &Simulator::report, nb::rv_policy::copy)
       .def("plan", [](const Simulator& simulator) { return simulator.schedule().plan(); })
       .def("reset", &Simulator::reset)
       .def("has_branches", [](const Simulator& self) { return self.network().hasBranches(); })

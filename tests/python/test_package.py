@@ -138,6 +138,34 @@ def test_models_and_reports_can_go_to_other_processes():
     assert pickle.loads(pickle.dumps(report)).to_json() == report.to_json()
 
 
+def test_another_library_s_tensor_is_one_input():
+    sim = smaug.Simulator("minerva")
+    (x,) = sim.model.default_inputs()
+
+    class Foreign(list):
+        def __array__(self, dtype=None, copy=None):
+            return x
+
+    np.testing.assert_array_equal(sim.run(Foreign(x)), sim.run([x]))
+
+
+@pytest.mark.parametrize(
+    ("call", "named"),
+    [
+        (lambda: smaug.sweep("minerva", {"cores": [1, 2]}), "dict as the hardware"),
+        (lambda: smaug.load("minerva", dims={"batch": 4 / 2}), "'float'"),
+        (lambda: smaug.Simulator("minerva", strategy=lambda _: {"n": 1}), "smaug.Tiling"),
+        (
+            lambda: smaug.Simulator("minerva", strategy=lambda _: smaug.Tiling({"n": 1.0})),
+            "'float'",
+        ),
+    ],
+)
+def test_a_wrong_type_is_named(call, named):
+    with pytest.raises(TypeError, match=named):
+        call()
+
+
 def test_displays_keep_names_as_text():
     with smaug.Graph("<b>") as graph:
         smaug.nn.relu(smaug.Tensor([1, 64], data_layout=smaug.NC), name="<script>")

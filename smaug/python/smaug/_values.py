@@ -27,8 +27,8 @@ def as_array(values: ArrayLike) -> Array:
 def named_arrays(inputs: Inputs | None) -> list[tuple[str, Array]]:
     if inputs is None:
         return []
-    if isinstance(inputs, np.ndarray):
-        return [("", as_array(inputs))]
+    if hasattr(inputs, "__array__"):  # PyTorch's and JAX's tensors too.
+        return [("", as_array(np.asarray(inputs)))]
     if isinstance(inputs, Mapping):
         return [(name, as_array(values)) for name, values in inputs.items()]
     return [("", as_array(values)) for values in inputs]

@@ -19,6 +19,11 @@ class Hardware:
     def __init__(
         self, base: "Path | Hardware" = "edge", settings: Mapping[str, object] | None = None
     ) -> None:
+        if not isinstance(base, Hardware | str | os.PathLike):
+            raise TypeError(
+                f"found a {type(base).__name__} as the hardware, expected a preset, a file or a "
+                'Hardware, such as Hardware("edge", {"array.rows": 64})'
+            )
         pairs = [(key, as_text(value)) for key, value in (settings or {}).items()]
         self._native: _core.Hardware = (
             base._native.with_settings(pairs)

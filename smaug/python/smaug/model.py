@@ -1,5 +1,6 @@
 """Networks, read from files or built in."""
 
+import operator
 import os
 from collections.abc import Mapping
 from typing import NamedTuple
@@ -123,7 +124,8 @@ def load(
         litert_rounding: Round TFLite's fully connected layers as LiteRT 1.3 and later do.
     """
     paths = os.fspath(source), os.fspath(params or "")
-    return _Recipe(*paths, dict(dims or {}), named_arrays(inputs), litert_rounding).load()
+    sizes = {name: operator.index(size) for name, size in (dims or {}).items()}
+    return _Recipe(*paths, sizes, named_arrays(inputs), litert_rounding).load()
 
 
 def built_in_networks() -> list[str]:

@@ -2,6 +2,7 @@
 
 import html
 import json
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from smaug import _core, plots
@@ -33,14 +34,44 @@ class Report:
         layers: For each layer its `name`, `op`, `nodes`, figures and `plan`.
     """
 
-    def __init__(self, simulator: _core.Simulator) -> None:
-        texts = (text.decode(errors="backslashreplace") for text in simulator.report())
-        self._json, self._csv, self._table, self._full_table = texts
-        results = self.to_dict()
-        self.model: str = results["model"]
-        self.hardware: dict[str, Any] = results["hardware"]
-        self.total: dict[str, Any] = results["total"]
-        self.layers: list[dict[str, Any]] = results["layers"]
+    def __init__(self, native: _core.Report) -> None:
+        self._native = native
+        self.model = native.model().decode(errors="replace")
+        self.total: dict[str, Any] = dict(native.total())
+
+    # The rest takes about half as long as planning, so it is made when first asked for.
+
+    @cached_property
+    def hardware(self) -> dict[str, Any]:
+        return dict(self._parsed["hardware"])
+
+    @cached_property
+    def layers(self) -> list[dict[str, Any]]:
+        return list(self._parsed["layers"])
+
+    @cached_property
+    def _parsed(self) -> dict[str, Any]:
+        return self.to_dict()
+
+    @cached_property
+    def _json(self) -> str:
+        return _text(self._native.json())
+
+    @cached_property
+    def _csv(self) -> str:
+        return _text(self._native.csv())
+
+    @cached_property
+    def _table(self) -> str:
+        return _text(self._native.table(False))
+
+    @cached_property
+    def _full_table(self) -> str:
+        return _text(self._native.table(True))
+
+    def __getstate__(self) -> dict[str, Any]:
+        texts = ["_json", "_csv", "_table", "_full_table"]
+        return {name: getattr(self, name) for name in ("model", "total", *texts)}
 
     def to_json(self) -> str:
         """As `smaug run --json` writes it."""
@@ -73,3 +104,7 @@ class Report:
 
     def _repr_html_(self) -> str:
         return f"<pre>{html.escape(self.table())}</pre>"
+
+
+def _text(written: bytes) -> str:
+    return written.decode(errors="backslashreplace")

@@ -81,7 +81,7 @@ class Simulator:
     def report(self) -> Report:
         """Cycles, traffic and energy, for the branches that the last run took."""
         with self._lock:
-            self._report = self._report or Report(self._timed())
+            self._report = self._report or Report(self._timed().report())
             return self._report
 
     @property
@@ -114,11 +114,8 @@ class Simulator:
 
     def explain(self, layer: str | None = None) -> str:
         """A layer's loops, tiles and buffers, and what limits it. Default: the costliest."""
-        if layer is None:
-            costliest = max(self.report.layers, key=lambda each: each["cycles"], default={})
-            layer = costliest.get("name", "")
         with self._lock:
-            return self._timed().explain(layer)
+            return self._timed().explain(layer or "")
 
     def suggest(self) -> list[Suggestion]:
         """Tries single changes to the hardware, and returns the most helpful, best first."""
@@ -135,8 +132,9 @@ class Simulator:
 
     def write_trace(self, path: Path, layers: Sequence[str] = ()) -> None:
         """The timeline of some layers, or of all, for Perfetto."""
+        names = [layers] if isinstance(layers, str) else layers
         with self._lock:
-            self._timed().write_trace(os.fspath(path), layers)
+            self._timed().write_trace(os.fspath(path), names)
 
     def write_dram_trace(self, path: Path) -> None:
         """Each request to DRAM, as DRAMsim3 reads them."""

@@ -1,5 +1,6 @@
 """Tiling strategies written in Python."""
 
+import operator
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, TypeAlias
@@ -106,6 +107,8 @@ class TilingProblem:
         return [self._from_native(tiling) for tiling in self._native.ask(strategy)]
 
     def _to_native(self, tiling: Tiling) -> _core.Tiling:
+        if not isinstance(tiling, Tiling):
+            raise TypeError(f"{self.name}: found {tiling!r}, expected a smaug.Tiling")
         axes, operands = [axis.name for axis in self.axes], [item.name for item in self.operands]
         split = [] if tiling.split_axis is None else [tiling.split_axis]
         self._require_known(
@@ -116,7 +119,10 @@ class TilingProblem:
         self._require_known("operand", tiling.buffering, operands)
 
         def sizes(chosen: Mapping[str, int]) -> list[int]:
-            return [min(chosen.get(name, extent), extent) for name, extent, _ in self.axes]
+            return [
+                min(operator.index(chosen.get(name, extent)), extent)
+                for name, extent, _ in self.axes
+            ]
 
         order = [name for name in axes if name not in tiling.order] + list(tiling.order)
         return _core.Tiling(
