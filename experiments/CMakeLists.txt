@@ -5,3 +5,6 @@ foreach(example ${examples})
   add_executable(example_${name} ${example})
   target_link_libraries(example_${name} PRIVATE smaug)
 endforeach()
+
+add_executable(benchmark_library benchmarks/library.cpp)
+target_link_libraries(benchmark_library PRIVATE smaug)

@@ -5,16 +5,14 @@ python experiments/screenshot.py sweep.html sweep.png
 """
 
 import argparse
-import os
 import shutil
 import subprocess
 import tempfile
 from pathlib import Path
 
+from locations import ROOT, SMAUG
 from playwright.sync_api import ViewportSize, sync_playwright
 
-ROOT = Path(__file__).resolve().parents[1]
-SMAUG = Path(os.environ.get("SMAUG_BUILD", ROOT / "build")) / "bin" / "smaug"
 LAPTOP = ViewportSize(width=1366, height=768)
 
 

@@ -1,12 +1,24 @@
-"""Runs every benchmark in turn, and prints their tables."""
+"""Runs every benchmark in turn, or those that are named, and prints their tables."""
 
+import os
 import subprocess
 import sys
 from pathlib import Path
 
-BENCHMARKS = ["processes", "sweep", "values", "tflite", "onnx_files", "reports", "traffic", "vela"]
+from yardstick import BUILD
+
+BENCHMARKS = [
+    *["processes", "interfaces", "sweep", "values", "tflite"],
+    *["onnx_files", "readers", "reports", "traffic", "vela"],
+]
+
+
+def succeeds(name: str) -> bool:
+    print(f"\n## {name}\n", flush=True)
+    command = [sys.executable, str(Path(__file__).with_name(f"{name}.py"))]
+    return subprocess.call(command, env={"PYTHONPATH": str(BUILD / "python"), **os.environ}) == 0
+
 
 if __name__ == "__main__":
-    for name in BENCHMARKS:
-        print(f"\n## {name}\n", flush=True)
-        subprocess.run([sys.executable, Path(__file__).with_name(f"{name}.py")], check=True)
+    if failed := [name for name in sys.argv[1:] or BENCHMARKS if not succeeds(name)]:
+        raise SystemExit(f"failed: {', '.join(failed)}")

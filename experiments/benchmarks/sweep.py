@@ -25,11 +25,15 @@ inputs = ("workload/resnet18.onnx", "hardware/tpu_like.yaml", "mapping/tpu_like.
 paths = [str(files("zigzag") / "inputs" / name) for name in inputs]
 get_hardware_performance_zigzag(*paths, loma_show_progress_bar=False)
 """
+PANDAS = "import sys, pandas; pandas.read_csv(sys.argv[1]).to_csv(sys.argv[1])"
+
+
+def sweep_command(model: str, vary: dict[str, str], out: Path) -> list[object]:
+    return [SMAUG, "sweep", model, *(f"--vary={key}={vary[key]}" for key in vary), "--out", out]
 
 
 def time_sweep(model: str, vary: dict[str, str], out: Path, threads: int, repeats: int) -> Process:
-    options = [f"--vary={key}={values}" for key, values in vary.items()]
-    command = [SMAUG, "sweep", model, *options, "--out", out, "--overwrite", "--threads", threads]
+    command = [*sweep_command(model, vary, out), "--overwrite", "--threads", threads]
     return time_process(*command, repeats=repeats)
 
 
@@ -77,12 +81,19 @@ def measure(folder: Path, repeats: int, zigzag: str | None) -> Iterator[list[obj
     for speeds in (10, 100):
         vary = {"array.rows": "1:40", "array.cols": "1:25", "dram.gbps": f"1:{speeds}"}
         process = time_sweep("minerva", vary, out, 2, 1)
-        yield cells("smaug, minerva", len(read_rows(out)), 2, process)
+        designs = len(read_rows(out))
+        yield cells("smaug, minerva", designs, 2, process)
+    again = [*sweep_command("minerva", vary, out), "--html", folder / "sweep.html"]
+    yield cells(
+        "The same, resumed whole, with its page", designs, 1, time_process(*again, repeats=1)
+    )
+    copy = time_process(sys.executable, "-c", PANDAS, out, repeats=1)
+    yield cells("pandas, reading and writing that table", designs, 1, copy)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--repeats", type=int, default=3)
+    parser.add_argument("--repeats", type=int, default=2)
     parser.add_argument(
         "--zigzag",
         nargs="?",

@@ -10,6 +10,7 @@ import math
 import os
 import shutil
 import subprocess
+import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterable, Sequence
@@ -22,15 +23,18 @@ import onnx
 import onnxruntime
 from onnx import numpy_helper
 
-ROOT = Path(__file__).resolve().parents[2]
-SMAUG = Path(os.environ.get("SMAUG_BUILD", ROOT / "build")) / "bin" / "smaug"
-OUTSIDE_DATA = Path(os.environ.get("SMAUG_DATA", ROOT.parent / "shared"))
+sys.path.append(str(Path(__file__).resolve().parents[1]))
+from locations import BUILD as BUILD
+from locations import OUTSIDE_DATA as OUTSIDE_DATA
+from locations import ROOT as ROOT
+from locations import SMAUG as SMAUG
 
 
 def outside_data(relative: str) -> Path:
-    """A path in the folder of outside data. Ends the script if it is absent."""
+    """A path in the folder of outside data. If it is absent, the rest of the script is skipped."""
     if not (OUTSIDE_DATA / relative).exists():
-        raise SystemExit(f"outside data is absent: {OUTSIDE_DATA / relative}")
+        print(f"skipped: outside data is absent: {OUTSIDE_DATA / relative}", file=sys.stderr)
+        sys.exit()
     return OUTSIDE_DATA / relative
 
 
@@ -134,6 +138,16 @@ def time_process(*command: object, repeats: int = 5, cwd: Path | None = None) ->
             return Process(seconds, cpu, int(usage.read()) * 1024 / 1e6, done.stdout)
 
     return min((once() for _ in range(repeats)), key=lambda process: process.seconds)
+
+
+def library_seconds(source: object, folder: Path, *jobs: str) -> list[float]:
+    """The best time of each of these jobs of library.cpp, which write in `folder`/JOB."""
+    program = BUILD / "bin" / "benchmark_library"
+    return list(map(float, output_of(program, source, folder, *jobs).split()))
+
+
+def milliseconds(seconds: float) -> str:
+    return f"{seconds * 1e3:,.0f}" if seconds >= 0.1 else f"{seconds * 1e3:.3g}"
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

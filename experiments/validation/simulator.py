@@ -11,7 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any, TypeVar
 
-ROOT = Path(__file__).resolve().parents[2]
+from locations import SMAUG
 
 Settings = Mapping[str, float | str]
 In = TypeVar("In")
@@ -24,10 +24,9 @@ class SimulatorError(Exception):
 
 @functools.cache
 def program() -> str:
-    built = Path(os.environ.get("SMAUG_BUILD", ROOT / "build")) / "bin" / "smaug"
-    found = str(built) if built.exists() else shutil.which("smaug")
+    found = str(SMAUG) if SMAUG.exists() else shutil.which("smaug")
     if found is None:
-        raise SimulatorError(f"{built} is missing; run `make` first")
+        raise SimulatorError(f"{SMAUG} is missing; run `make` first")
     return found
 
 

@@ -4,8 +4,10 @@ import tempfile
 from collections import Counter
 from pathlib import Path
 
+from locations import OUTSIDE_DATA
+
 from .simulator import Settings, report, smaug
-from .tables import OUTSIDE_DATA, Row, read_table
+from .tables import Row, read_table
 
 ZOO = OUTSIDE_DATA / "cases" / "smaug-zoo"
 SCALESIM_ROWS = OUTSIDE_DATA / "cases" / "scalesim" / "scalesim_cycles.csv"

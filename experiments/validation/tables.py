@@ -2,16 +2,16 @@
 
 import csv
 import io
-import os
 import statistics
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from .simulator import ROOT, Settings, SimulatorError, in_parallel
+from locations import OUTSIDE_DATA
 
-OUTSIDE_DATA = Path(os.environ.get("SMAUG_DATA", ROOT.parent / "shared"))
+from .simulator import Settings, SimulatorError, in_parallel
+
 HARDWARE_DATA = OUTSIDE_DATA / "reference" / "hardware"
 
 Row = dict[str, str]

@@ -2,8 +2,10 @@
 
 from typing import Any
 
+from locations import OUTSIDE_DATA
+
 from .simulator import Settings, report
-from .tables import OUTSIDE_DATA, Row, whole
+from .tables import Row, whole
 
 # MLPerf Tiny's benchmarks as folders of the outside data.
 TINY_MODELS = {
