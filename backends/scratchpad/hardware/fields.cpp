@@ -1,36 +1,16 @@
 #include "backends/scratchpad/hardware/fields.h"
 
-#include <charconv>
 #include <cmath>
 #include <optional>
 
-#include <boost/algorithm/string/case_conv.hpp>
-#include <boost/algorithm/string/classification.hpp>
-#include <boost/algorithm/string/predicate.hpp>
-#include <boost/algorithm/string/trim.hpp>
 #include <google/protobuf/reflection.h>
 
 #include "backends/scratchpad/hardware/hardware.h"
+#include "backends/scratchpad/hardware/spelling.h"
 #include "core/error.h"
 #include "core/text_proto.h"
 
-namespace smaug {
-
-std::optional<double> parseSize(std::string_view text) {
-  double number = 0;
-  const char* end = text.data() + text.size();
-  const auto [rest, error] = std::from_chars(text.data(), end, number);
-  if (error != std::errc{}) return {};
-  const std::string unit = boost::to_lower_copy(boost::trim_copy(std::string(rest, end)));
-  if (unit.empty() || unit == "b") return number;
-  const size_t prefix = std::string_view("kmgt").find(unit[0]);
-  const std::string suffix = unit.substr(1);
-  if (prefix == std::string::npos || !(suffix.empty() || suffix == "b" || suffix == "ib"))
-    return {};
-  return std::ldexp(number, 10 * (static_cast<int>(prefix) + 1));
-}
-
-namespace fields {
+namespace smaug::fields {
 namespace {
 
 namespace pb = google::protobuf;
@@ -128,13 +108,9 @@ Value valueOf(const Leaf& leaf) {
   }
 }
 
-std::string normalised(std::string_view text) {
-  return boost::to_lower_copy(boost::trim_copy(std::string(text)));
-}
-
 void assignNumber(const Leaf& leaf, const std::string& key, const std::string& text) {
   const bool isWhole = leaf.field->cpp_type() == Field::CPPTYPE_INT64;
-  const bool isBytes = key.ends_with("size") || key.ends_with("_bytes");
+  const bool isBytes = takesSize(key);
   const std::string word = normalised(text);
   const std::optional<double> number = parseSize(word);
   const bool hasUnit = number && std::isfinite(*number) && std::isalpha(word.back()) != 0;
@@ -186,44 +162,11 @@ void createMessages(pb::Message& message) {
   }
 }
 
-/// Where the value that follows `at` ends: a quoted text, or a bare word.
-size_t endOfValue(const std::string& text, size_t at) {
-  at = std::min(text.find_first_not_of(" \t", at), text.size());
-  const bool isQuoted = text[at] == '"' || text[at] == '\'';
-  const size_t end =
-      isQuoted ? text.find(text[at], at + 1) : text.find_first_of(" \t\r\n#,;}>", at);
-  return end == std::string::npos ? text.size() : end + isQuoted;
-}
-
-/// Lets a file spell values as --set may, which protobuf cannot read: `size: 64KiB`,
-/// `size: "64 KiB"`, `standard: DDR4`, `dataflow: "ws"`.
-std::string respelt(std::string text) {
-  for (const std::string_view key :
-       {"size:", "dataflow:", "standard:", "overlap:", "access:", "starts_with:"}) {
-    for (size_t at = text.find(key); at != std::string::npos; at = text.find(key, at + 1)) {
-      const size_t begin = at + key.size(), end = endOfValue(text, begin);
-      // A size may have a space before its unit.
-      for (const size_t stop : {endOfValue(text, end), end}) {
-        std::string word = normalised(std::string_view(text).substr(begin, stop - begin));
-        if (word.size() > 1 && word.front() == word.back())
-          boost::trim_if(word, boost::is_any_of("\"'"));
-        const std::optional<double> bytes = key == "size:" ? parseSize(word) : std::nullopt;
-        const bool isName = key != "size:" && !word.empty() &&
-                            boost::all(word, boost::is_alnum() || boost::is_any_of("_"));
-        if (!bytes && !isName) continue;
-        text.replace(begin, stop - begin, bytes ? fmt::format(" {}", *bytes) : ' ' + word);
-        break;
-      }
-    }
-  }
-  return text;
-}
-
 }  // namespace
 
 proto::Hardware parse(const std::string& text, const std::string& origin) {
   proto::Hardware hardware;
-  parseTextProto(respelt(text), origin, hardware);
+  parseTextProto(respelt(text, *proto::Hardware::descriptor()), origin, hardware);
   return hardware;
 }
 
@@ -254,5 +197,4 @@ std::string toString(const Value& value) {
   return std::visit([](const auto& held) { return fmt::format("{}", held); }, value);
 }
 
-}  // namespace fields
-}  // namespace smaug
+}  // namespace smaug::fields

@@ -46,6 +46,22 @@ TEST(Hardware, SizesTakeUnitsInSettingsAndFiles) {
   }
 }
 
+TEST(Hardware, FilesSpellValuesAsSettingsDo) {
+  const Hardware hardware = Hardware::fromText(R"(
+      name: "Mine, size: 4KB "  # it's a test
+      array { kind: dot-product dataflow : "OS" rows: "8" }
+      scratchpads { name: Main size : 64 KiB inputs: TRUE weights: true outputs: true }
+      dram: { row_bytes:  # of one bank
+              8KiB, gbps: INF })");
+  const Settings expected{{"name", "Mine, size: 4KB "}, {"array.kind", "dot-product"},
+                          {"array.dataflow", "os"},     {"array.rows", "8"},
+                          {"dram.row_bytes", "8192"},   {"scratchpads.Main.size", "65536"},
+                          {"dram.gbps", "inf"}};
+  for (const auto& [key, value] : expected) EXPECT_EQ(hardware.get(key), value);
+  for (const char* cut : {"name:", "name: '", "name: 'a\\", "cache { size: 4 ", ": 1"})
+    EXPECT_THAT(refusalOfText(cut), HasSubstr("chip.pbtxt:1")) << cut;
+}
+
 TEST(Hardware, SettingsLeaveTheOriginalAlone) {
   const Hardware edge;
   const Hardware changed = edge.with({{"array.rows", "8"}, {"array.dataflow", "OS"}});
