@@ -8,7 +8,8 @@
 namespace smaug {
 namespace {
 
-/// Offers the sink to skip the repeating part of a loop, whenever all cores are in step.
+/// Offers the sink to skip the repeating part of a loop, whenever all cores have just moved along
+/// it. They need not be at the same trip: a core with a shorter share gets ahead of the others.
 class Skipper {
  public:
   void offer(std::span<const std::unique_ptr<TileWalk>> walks, CommandSink& sink) {
@@ -17,22 +18,24 @@ class Skipper {
     const int64_t trip = walks[0]->trip();
     Mark& mark = marks_[axis];
     const int64_t roundsOfTrip = round_ - std::exchange(mark.lastMove, round_);
-    if (trip == 1) mark.trip = -1;
     if (trip % kPeriod != 0 || walks[0]->tripsLeft() <= kPeriod ||
         walks[0]->tripsLeft() < kLeastRounds / roundsOfTrip)
       return;
     int64_t regular = std::numeric_limits<int64_t>::max();
     for (const auto& walk : walks) {
-      if (walk->movedAxis != axis || walk->trip() != trip) return;
+      if (walk->movedAxis != axis) return;
       regular = std::min(regular, walk->regularTrips());
     }
     const int64_t repeats = regular / kPeriod;
     if (repeats == 0) return;
-    const bool continues = mark.trip == trip - kPeriod && mark.walks == walks.size();
-    mark.trip = trip;
-    mark.walks = walks.size();
-    if (!sink.skips(axis, continues, repeats)) return;
-    for (const auto& walk : walks) walk->skip(repeats * kPeriod);
+    bool continues = mark.trips.size() == walks.size();
+    mark.trips.resize(walks.size());
+    for (size_t core = 0; core < walks.size(); ++core) {
+      const int64_t trips = walks[core]->tripsInAll();
+      continues &= std::exchange(mark.trips[core], trips) + kPeriod == trips;
+    }
+    if (const int64_t skipped = sink.skip(axis, continues, repeats); skipped > 0)
+      for (const auto& walk : walks) walk->skip(skipped * kPeriod);
   }
 
  private:
@@ -42,8 +45,9 @@ class Skipper {
   static constexpr int64_t kLeastRounds = 24;
 
   struct Mark {
-    int64_t trip = -1, lastMove = 0;
-    size_t walks = 0;
+    int64_t lastMove = 0;
+    /// Each walk's tripsInAll at the last offer.
+    std::vector<int64_t> trips;
   };
 
   std::array<Mark, kMaxRank> marks_;

@@ -59,8 +59,8 @@ class CommandSink {
 
   /// Marks the start of a period of the tile loop along `axis`. The next `repeats` periods have
   /// commands of the same sizes on the same buffers, and so had the one since the last mark of this
-  /// axis if it `continues`. A sink that can account for all of them unseen does so, and says true.
-  virtual bool skips(int /*axis*/, bool /*continues*/, int64_t /*repeats*/) { return false; }
+  /// axis if it `continues`. Returns how many of them the sink has accounted for unseen.
+  virtual int64_t skip(int /*axis*/, bool /*continues*/, int64_t /*repeats*/) { return 0; }
 };
 
 /// Expands a step into its commands, in program order. Cores take turns, a call at a time.

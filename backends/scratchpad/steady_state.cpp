@@ -7,11 +7,12 @@ namespace smaug {
 
 template <class Visit>
 void StepTimer::forEachTime(Visit visit) {
-  for (Cycles* time : {&now_, &host_, &stepStart_, &launched_}) visit(*time);
-  const int written = nests_[0].costs.nest.output().view.buffer;
-  for (const Operand& operand : nests_[0].costs.nest.operands)
-    if (operand.view && (!operand.isRead() || operand.view.buffer != written))
-      visit(stored_[operand.view.buffer]);
+  for (Cycles* time : {&now_, &stepStart_, &launched_}) visit(*time);
+  const Nest& nest = nests_[0].costs.nest;
+  for (size_t id = 0; id < nest.operands.size(); ++id)
+    if (const Operand& operand = nest.operands[id];
+        operand.view && (!operand.isRead() || operand.view.buffer != nest.output().view.buffer))
+      visit(*nests_[0].stored[id]);
   for (Core& core : std::span(cores_).first(coresInStep_)) {
     for (Cycles* time : {&core.loads, &core.engine, &core.stores}) visit(*time);
     for (Slot& slot : core.slots) {
@@ -33,10 +34,21 @@ void StepTimer::forEachCount(Visit visit) {
   for (auto& transfers : nest.transfers) visit(transfers.second.count);
 }
 
-// A command starts at the latest of some times. If over one period each of them has either moved
-// on by the same amount or lain too early to matter, the next period can only be the same again.
-bool StepTimer::skips(int axis, bool continues, int64_t repeats) {
-  if (observer_) return false;
+// A command starts at the latest of some times. If each of them has either moved on by the same
+// amount or lain too early to matter, what follows can only be the same again. A host that has held
+// nothing up may also move on by less, as it then runs ever further ahead.
+bool StepTimer::repeatsSince(const Mark& mark) const {
+  const Cycles elapsed = now_ - mark.times[0], hostElapsed = host_ - mark.host;
+  const auto repeats = [&](Cycles now, Cycles then) {
+    return now - then == elapsed || (now == then && then < mark.earliestStart);
+  };
+  return (hostWaits_ == mark.hostWaits ? hostElapsed <= elapsed : hostElapsed == elapsed) &&
+         current_.counts.size() == mark.counts.size() &&
+         std::ranges::equal(current_.times, mark.times, repeats);
+}
+
+int64_t StepTimer::skip(int axis, bool continues, int64_t repeats) {
+  if (observer_) return 0;
   for (Mark& mark : marks_)
     mark.earliestStart = std::min(mark.earliestStart, current_.earliestStart);
   current_.earliestStart = kMaxCount;
@@ -44,20 +56,26 @@ bool StepTimer::skips(int axis, bool continues, int64_t repeats) {
   current_.counts.clear();
   forEachTime([&](Cycles time) { current_.times.push_back(time); });
   forEachCount([&](int64_t count) { current_.counts.push_back(count); });
-  Mark& before = marks_[axis];
-  const auto repeatsAgain = [&](Cycles now, Cycles then) {
-    return now - then == now_ - before.times[0] || (now == then && then < before.earliestStart);
-  };
-  if (!continues || current_.counts.size() != before.counts.size() ||
-      !std::ranges::equal(current_.times, before.times, repeatsAgain)) {
-    std::swap(before, current_);
-    current_.earliestStart = kMaxCount;
-    return false;
+  Mark& mark = marks_[axis];
+  ++mark.since;
+  if (continues && mark.since <= repeats && repeatsSince(mark)) {
+    const int64_t times = repeats / mark.since;
+    auto time = mark.times.begin(), count = mark.counts.begin();
+    forEachTime([&](Cycles& value) { addTimes(value, value - *time++, times); });
+    forEachCount([&](int64_t& value) { addTimes(value, value - *count++, times); });
+    addTimes(host_, host_ - mark.host, times);
+    return times * mark.since;
   }
-  auto time = before.times.begin(), count = before.counts.begin();
-  forEachTime([&](Cycles& value) { addTimes(value, value - *time++, repeats); });
-  forEachCount([&](int64_t& value) { addTimes(value, value - *count++, repeats); });
-  return true;
+  // Cores that contend may take many periods to come round, so marks stay for ever longer.
+  if (continues && mark.since <= mark.before / 4) return 0;
+  mark.before = continues ? mark.before + mark.since : 0;
+  mark.since = 0;
+  mark.times.swap(current_.times);
+  mark.counts.swap(current_.counts);
+  mark.earliestStart = kMaxCount;
+  mark.host = host_;
+  mark.hostWaits = hostWaits_;
+  return 0;
 }
 
 }  // namespace smaug

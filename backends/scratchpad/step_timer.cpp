@@ -12,12 +12,6 @@ using Kind = Placement::Kind;
 
 constexpr int64_t kDramAlignment = 4096;
 
-void checkWalk(const Nest& nest, double commands) {
-  require(commands <= 0x1p28,
-          "layer '{}': timing it takes more than the limit of 2^28 commands, one by one",
-          nest.name);
-}
-
 /// Equal for boxes of equal sizes, and different for others, as no size passes its `limit`.
 template <class Limit>
 uint64_t keyOf(const Box& box, int rank, Limit limit) {
@@ -30,13 +24,15 @@ void raise(Cycles& time, Cycles least) { time = std::max(time, least); }
 
 }  // namespace
 
+void checkWalk(const Nest& nest, double commands) {
+  require(commands <= 0x1p28,
+          "layer '{}': timing it takes more than the limit of 2^28 commands, one by one",
+          nest.name);
+}
+
 StepTimer::StepTimer(const Workload& workload, const Machine& machine,
                      std::function<void(const Event&)> observer)
-    : workload_(workload),
-      machine_(machine),
-      observer_(std::move(observer)),
-      bus_(machine.cores),
-      stored_(workload.buffers.size()) {
+    : workload_(workload), machine_(machine), observer_(std::move(observer)), bus_(machine.cores) {
   if (!observer_) return;
   dramAddresses_.push_back(0);
   for (const Buffer& buffer : workload.buffers) {
@@ -71,6 +67,7 @@ void StepTimer::begin(const Step& step) {
     for (int id = 0; id < std::ssize(scheduled.placements); ++id) {
       const auto [kind, pad, address, bytes, loadsWhole] = scheduled.placements[id];
       const int buffer = nest.costs.nest.operands[id].view.buffer;
+      if (buffer >= 0) nest.stored[id] = &stored_[buffer];
       const auto known = std::ranges::find(tensorSlots, buffer, &std::pair<int, int>::first);
       if (kind == Kind::Overlay || (kind != Kind::Tiles && known != tensorSlots.end())) {
         nest.slots[id] = kind == Kind::Overlay ? nest.slots[nest.costs.overlaid()] : known->second;
@@ -86,13 +83,6 @@ void StepTimer::begin(const Step& step) {
   const ScheduledNest& first = step.nests[0];
   coresInStep_ = first.onHost ? 0 : Loops::coresUsed(nests_[0].costs.nest, first.tiling);
   commands_ = 0;
-  if (observer_ && !first.onHost && step.nests.size() == 1) {  // then none is skipped
-    const Nest& nest = workload_.nests[step.first];
-    const Cuts cuts = cutsOf(nest, first.tiling);
-    double calls = 1;
-    for (int axis = 0; axis < nest.rank(); ++axis) calls *= static_cast<double>(cuts[axis].count());
-    checkWalk(nest, calls);
-  }
   cores_.resize(std::max<size_t>(cores_.size(), coresInStep_));
   for (Core& core : std::span(cores_).first(coresInStep_)) {
     core.busyInStep = 0;
@@ -159,7 +149,7 @@ void StepTimer::end(const Step& step, Timing& timing) {
 }
 
 void StepTimer::operator()(const Command& command) {
-  if (commands_++ % 4096 == 0) {
+  if (command.kind != CommandKind::Move && commands_++ % 4096 == 0) {
     pollInterrupt();
     checkWalk(workload_.nests[command.nest], commands_);
   }
@@ -181,6 +171,11 @@ void StepTimer::operator()(const Command& command) {
 void StepTimer::awaitIssue(Core& core) {
   if (machine_.issueCycles > 0 && core.issued < 0)
     core.issued = host_ = std::max(host_, launched_) + machine_.issueCycles;
+}
+
+void StepTimer::noteStart(const Core& core, Cycles start) {
+  current_.earliestStart = std::min(current_.earliestStart, start);
+  hostWaits_ += start == core.issued;
 }
 
 Cycles StepTimer::earliest(const Core& core, Cycles queue) const {
@@ -217,7 +212,7 @@ void StepTimer::transfer(const Command& command, NestState& nest, Core& core) {
   // Sums are reloaded into a buffer that was stored no earlier than they were, so they need no
   // wait of their own.
   Cycles spilled = 0;
-  Cycles& inDram = operand.view ? stored_[operand.view.buffer] : spilled;
+  Cycles& inDram = operand.view ? *nest.stored[command.operand] : spilled;
   Slot& slot = slotOf(command.operand);
   Slot* indices = operand.indirection ? &slotOf(operand.indirection->indices) : nullptr;
   Cycles& queue = pattern.isWrite ? core.stores : core.loads;
@@ -228,6 +223,7 @@ void StepTimer::transfer(const Command& command, NestState& nest, Core& core) {
   if (cost.host > 0) {
     raise(start, host_);
     host_ = start + cost.host;
+    ++hostWaits_;
   }
   const Cycles moving = start + cost.host + cost.setup;
   const Cycles end = queue = std::max(moving + cost.queue, bus_.book(moving, cost.bus));
@@ -238,7 +234,7 @@ void StepTimer::transfer(const Command& command, NestState& nest, Core& core) {
   if (pattern.isWrite) raise(slot.read, end);
   raise(now_, arrived);
   (pattern.isWrite ? nest.figures.storeCycles : nest.figures.loadCycles) += end - start;
-  current_.earliestStart = std::min(current_.earliestStart, start);
+  noteStart(core, start);
   if (start < stepStart_) nest.bytesAhead += pattern.bytes;
   if (observer_) notify(command, start, end, pattern.bytes, pattern);
 }
@@ -259,7 +255,7 @@ void StepTimer::move(const Command& command, NestState& nest, Core& core) {
   raise(from.read, end);
   raise(to.written, end);
   raise(now_, end);
-  current_.earliestStart = std::min(current_.earliestStart, start);
+  noteStart(core, start);
   nest.figures.loadCycles += end - start;
   nest.figures.activity.scratchpadBytes[placement.scratchpad] += 2 * bytes;
   if (observer_) notify(command, start, end, bytes);
@@ -293,8 +289,8 @@ void StepTimer::compute(const Command& command, NestState& nest, Core& core) {
   });
   raise(now_, end);
   core.busyInStep += end - start;
+  noteStart(core, start);
   core.issued = -1;
-  current_.earliestStart = std::min(current_.earliestStart, start);
   if (nests_.size() > 1) nest.figures.cycles += end - std::exchange(attributed_, end);
   if (observer_) notify(command, start, end);
 }

@@ -1,12 +1,15 @@
 #pragma once
 
-#include <optional>
+#include <unordered_map>
 
 #include "backends/scratchpad/bus.h"
 #include "backends/scratchpad/cost/nest_costs.h"
 #include "backends/scratchpad/program.h"
 
 namespace smaug {
+
+/// Refuses to time a nest by walking through so many calls and transfers.
+void checkWalk(const Nest& nest, double commands);
 
 /// Times one step after another. Each core has a load queue, an engine and a store queue, which
 /// work in program order and wait for the buffers that they touch. A step's first call waits for
@@ -52,6 +55,8 @@ class StepTimer : private CommandSink {
     Figures figures;
     /// The slot of each operand's first buffer.
     std::array<int, kMaxOperands> slots{};
+    /// For each operand that has a buffer: its entry of `stored_`.
+    std::array<Cycles*, kMaxOperands> stored{};
     std::vector<std::pair<int, Tally<PricedTransfer>>> transfers;
     std::vector<Tally<CallCost>> calls;
     /// Loaded before the step began.
@@ -63,13 +68,20 @@ class StepTimer : private CommandSink {
     std::vector<int64_t> times, counts;
     /// The earliest start of a command since.
     Cycles earliestStart = 0;
+    Cycles host = 0;
+    int64_t hostWaits = 0;
+    /// The loop's periods before it, and since.
+    int64_t before = 0, since = 0;
   };
 
   void begin(const Step& step);
   void end(const Step& step, Timing& timing);
   void operator()(const Command& command) override;
-  bool skips(int axis, bool continues, int64_t repeats) override;
-  /// Call `visit` on all that the rest of a one-nest step depends on, and on all that it adds to.
+  int64_t skip(int axis, bool continues, int64_t repeats) override;
+  /// Whether all that has happened since `mark` can only happen again.
+  bool repeatsSince(const Mark& mark) const;
+  /// Call `visit` on all but the host that the rest of a one-nest step depends on, and on all that
+  /// it adds to.
   template <class Visit>
   void forEachTime(Visit visit);
   template <class Visit>
@@ -81,6 +93,7 @@ class StepTimer : private CommandSink {
   /// The earliest start of a command whose queue is free at `queue`.
   Cycles earliest(const Core& core, Cycles queue) const;
   void awaitIssue(Core& core);
+  void noteStart(const Core& core, Cycles start);
   void notify(const Command& command, Cycles start, Cycles end, int64_t bytes = 0,
               const Transfer& transfer = {}) const;
 
@@ -93,8 +106,10 @@ class StepTimer : private CommandSink {
   std::vector<Core> cores_;
   Bus bus_;
   Cycles host_ = 0;
-  /// When the last store to each buffer arrived.
-  std::vector<Cycles> stored_;
+  /// The commands that the host has held up, or prepared.
+  int64_t hostWaits_ = 0;
+  /// When the last store to each buffer arrived. A timer of one step uses few of them.
+  std::unordered_map<int, Cycles> stored_;
 
   const Step* step_ = nullptr;
   std::vector<NestState> nests_;

@@ -54,6 +54,15 @@ class TileWalk {
 
   int64_t trip() const { return trip_[movedAxis]; }
   int64_t tripsLeft() const { return trips_[movedAxis] - trip(); }
+  /// Its trips so far, over all trips of the loops around it.
+  int64_t tripsInAll() const {
+    int64_t trips = 0;
+    for (const int axis : loops_.moving) {
+      trips = trips * trips_[axis] + trip_[axis];
+      if (axis == movedAxis) break;
+    }
+    return trips;
+  }
 
   /// The trips of that loop from this one on that are just like the one before.
   int64_t regularTrips() const {

@@ -1,6 +1,7 @@
 #include "backends/scratchpad/timeline.h"
 
 #include "backends/scratchpad/buffers.h"
+#include "backends/scratchpad/cost/closed_form.h"
 #include "backends/scratchpad/step_timer.h"
 
 namespace smaug {
@@ -34,9 +35,22 @@ void setTotalBounds(const Workload& workload, const Machine& machine, Figures& t
   total.lowerBoundCycles = std::max(working, cyclesToMove(overBus, machine));
 }
 
+/// An observer sees every command, so their number is known before the first is timed. Chains were
+/// walked when they were planned.
+void checkObservable(const Schedule& schedule) {
+  forEachStep(schedule, [&](const Step& step) {
+    if (step.nests.size() > 1 || step.nests[0].onHost) return;
+    const TilingProblem problem = schedule.problem(step.first, Objective::Cycles);
+    const Figures figures = closedForm(NestCosts(step.workload, problem.nest, step.machine),
+                                       step.nests[0].tiling, problem.resident);
+    checkWalk(problem.nest, static_cast<double>(figures.tiles + figures.transfers));
+  });
+}
+
 }  // namespace
 
 Timing timeSchedule(const Schedule& schedule, const std::function<void(const Event&)>& observer) {
+  if (observer) checkObservable(schedule);
   Timing timing;
   timing.nests.reserve(schedule.nests.size());
   StepTimer timer(*schedule.workload, schedule.machine, observer);

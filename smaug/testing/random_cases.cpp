@@ -175,6 +175,7 @@ Hardware randomHardware(uint64_t seed) {
   for (const char* name : {"input", "weight", "output"})
     if (preset != "edge")
       settings.emplace_back(fmt::format("scratchpads.{}.size", name), number(128, 2048));
+  settings.emplace_back("host.issue_ns", dice.among({"0", "0", "3", "150"}));
   return Hardware(preset, settings);
 }
 

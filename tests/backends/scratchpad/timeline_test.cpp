@@ -71,6 +71,18 @@ TEST(Timeline, TheNextLayersWeightsArriveDuringThisOne) {
   EXPECT_LT(weightsStart, firstEnds);
 }
 
+/// An observer must see every command, so nothing is skipped for it.
+void expectSkippingChangesNothing(const Schedule& schedule) {
+  const auto countsOf = [](const Figures& f) {
+    return std::array{
+        f.cycles,          f.computeCycles, f.loadCycles,  f.storeCycles,
+        f.busCycles,       f.tiles,         f.dramBytes(), f.activity.scratchpadBytes[0],
+        f.lowerBoundCycles};
+  };
+  EXPECT_EQ(countsOf(timeSchedule(schedule).total),
+            countsOf(timeSchedule(schedule, [](const Event&) {}).total));
+}
+
 TEST(Timeline, SkippingSteadyStatesChangesNothing) {
   const Attributes padded{{"channels_last", 1}, {"pads", Dims(4, 2)}};
   const std::array graphs{oneNode("MatMul", DType::Int8, {{190, 170}, {170, 150}}),
@@ -79,25 +91,51 @@ TEST(Timeline, SkippingSteadyStatesChangesNothing) {
   for (int seed = 0; seed < 36; ++seed) {
     const PlanOptions options{.strategy =
                                   seed % 2 == 0 ? searchTilings : testing::randomStrategy(seed)};
-    const Schedule schedule = scheduleOf(graphs[seed % 3], testing::randomHardware(seed), options);
-    const auto countsOf = [](const Figures& f) {
-      return std::array{
-          f.cycles,          f.computeCycles, f.loadCycles,  f.storeCycles,
-          f.busCycles,       f.tiles,         f.dramBytes(), f.activity.scratchpadBytes[0],
-          f.lowerBoundCycles};
-    };
-    // An observer must see every command, so nothing is skipped for it.
-    ASSERT_EQ(countsOf(timeSchedule(schedule).total),
-              countsOf(timeSchedule(schedule, [](const Event&) {}).total))
-        << seed;
+    SCOPED_TRACE(seed);
+    expectSkippingChangesNothing(
+        scheduleOf(graphs[seed % 3], testing::randomHardware(seed), options));
   }
 }
 
+TEST(Timeline, CoresOutOfStepAreSkippedExactly) {
+  // 301 tiles are shared out as 101, 101 and 99, so the last core gains on the others.
+  const Graph graph = oneNode("MatMul", DType::Int8, {{301, 9}, {9, 40}});
+  for (const int bytesPerCycle : {1, 3, 40})
+    for (const char* issue : {"0", "2", "30"})
+      for (const auto& order : {std::vector<std::string>{"n", "k", "m"}, {"k", "m", "n"}})
+        expectSkippingChangesNothing(
+            scheduleOf(graph, simple(bytesPerCycle, {{"cores", "3"}, {"host.issue_ns", issue}}),
+                       forcing({.name = "layer",
+                                .tile = {{"m", 1}, {"n", 2}, {"k", 3}},
+                                .order = order,
+                                .splitAxis = "m",
+                                .cores = 3})));
+}
+
+/// 10^12 tiles of 100 elements, with two buffers each.
+Schedule trillionTiles(const Hardware& hardware) {
+  return scheduleOf(
+      oneNode("Relu", DType::Float32, {{100'000'000'000'000}}), hardware,
+      forcing(
+          {.name = "layer", .tile = {{"d0", 100}}, .operands = {{"input", {2}}, {"output", {2}}}}));
+}
+
 TEST(Timeline, ATrillionTilesAreTimedBySkipping) {
-  const Graph graph = oneNode("Relu", DType::Float32, {{100'000'000'000'000}});
-  const NestPlan plan{
-      "layer", {{"d0", 100}}, {}, {}, {}, {}, {}, {{"input", {2}}, {"output", {2}}}};
-  EXPECT_EQ(totalOf(graph, simple(40), forcing(plan)).cycles, 10 + 100'000'000'000'000 + 10);
+  const auto cyclesWith = [](const char* issue) {
+    return timeSchedule(trillionTiles(simple(40, {{"host.issue_ns", issue}}))).total.cycles;
+  };
+  EXPECT_EQ(cyclesWith("0"), 10 + 100'000'000'000'000 + 10);
+  // A quick host holds up only the first call, and a slow one all of them.
+  EXPECT_EQ(cyclesWith("7"), 7 + 10 + 100'000'000'000'000 + 10);
+  EXPECT_EQ(cyclesWith("300"), 300'000'000'000'000 + 10 + 100 + 10);
+}
+
+TEST(Timeline, TooManyCommandsAreRefusedBeforeTheFirstIsObserved) {
+  // 2^27 calls are within the limit, but not with a load and a store for each.
+  const Schedule schedule = scheduleOf(oneNode("Relu", DType::Float32, {{1 << 27}}), simple(40),
+                                       forcing({.name = "layer", .tile = {{"d0", 1}}}));
+  EXPECT_THAT(refusal([&] { timeSchedule(schedule, [](const Event&) { fail("observed"); }); }),
+              ::testing::HasSubstr("limit of 2^28 commands"));
 }
 
 TEST(Bus, ALaterBookingFillsEarlierGaps) {
