@@ -1,6 +1,7 @@
 #include <numeric>
 
 #include "backends/scratchpad/search/space.h"
+#include "core/interrupt.h"
 
 namespace smaug::search {
 namespace {
@@ -198,6 +199,14 @@ class Descent {
     return true;
   }
 
+  /// Whether the choices so far fit with the smallest tiles along the other axes.
+  bool fitsAtLeast(int level) const {
+    Point least = point_;
+    for (int later = level; later < depth_; ++later)
+      least.choice[open_[later]] = static_cast<int16_t>(lastChoice(open_[later]));
+    return space_.fits(least);
+  }
+
   void descend(int level, AxisSet cut, Firsts firsts) {
     const Tally* chosen = scratch(level, 0);
     if (level == depth_) {
@@ -209,7 +218,7 @@ class Descent {
       limit_ = rank * (space_.ranking.objective == Objective::Traffic ? 1 - 1e-12 : 0.995);
       return;
     }
-    if (!tighten(level, cut, firsts)) return;
+    if (!tighten(level, cut, firsts) || (hasHiddenNeeds_ && !fitsAtLeast(level))) return;
     Tally *others = scratch(level, 1), *bound = scratch(level, 2);
     std::copy_n(chosen, width_, others);
     for (int later = level + 1; later < depth_; ++later)
@@ -228,6 +237,7 @@ class Descent {
   const Space& space_;
   const int members_, width_;
   double limit_;
+  const bool hasHiddenNeeds_ = space_.hasHiddenNeeds();
   bool overlaps_ = false;
   double setup_ = 0, latency_ = 0;
   std::array<double, kMaxScratchpads> capacityBits_{};
@@ -246,7 +256,10 @@ class Descent {
 
 std::optional<Point> branchAndBound(const Space& space, uint32_t doubled, double limit) {
   Descent descent(space, doubled, limit);
-  for (const Order& order : space.orders) descent.search(order);
+  for (const Order& order : space.orders) {
+    pollInterrupt();
+    descent.search(order);
+  }
   return descent.best;
 }
 

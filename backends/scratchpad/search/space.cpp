@@ -279,9 +279,15 @@ bool Space::fits(const Point& point) const {
     needed[members[member].scratchpad] +=
         roomFor(static_cast<int64_t>(bits), 1) * buffersOf(member, point.doubled, cut);
   }
-  // The tables know nothing of buffers that the user holds over loops.
   return fitsIn(needed, problem.capacity) &&
-         (problem.forced == nullptr || !whyInvalid(problem, tilingAt(point)));
+         (!hasHiddenNeeds() || !whyInvalid(problem, tilingAt(point)));
+}
+
+bool Space::hasHiddenNeeds() const {
+  const NestPlan* plan = problem.forced;
+  const auto isHeld = [](const auto& entry) { return !entry.second.hold.value_or("").empty(); };
+  return plan != nullptr && (!plan->firstTile.empty() || !plan->lastTile.empty() ||
+                             std::ranges::any_of(plan->operands, isHeld));
 }
 
 double Space::estimate(const Point& point) const {

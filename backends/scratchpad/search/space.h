@@ -115,6 +115,8 @@ class Space {
   Turn turnUnder(const Order& order, AxisSet cut) const;
 
   bool fits(const Point& point) const;
+  /// Whether the plan asks for room that the tables know nothing of: by holds or uneven tiles.
+  bool hasHiddenNeeds() const;
   /// The rank of a point, by an estimate of its timeline.
   double estimate(const Point& point) const;
   Tiling tilingAt(const Point& point) const;

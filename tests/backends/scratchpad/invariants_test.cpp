@@ -128,7 +128,7 @@ TEST(Search, FindsTheLeastTrafficThatBruteForceDoes) {
 }
 
 // Cycles are searched by estimates, which are coarsest on layers as tiny as these.
-TEST(Search, ComesWithinATenthOfTheFewestCyclesThatBruteForceFinds) {
+TEST(Search, ComesWithinSixPercentOfTheFewestCyclesThatBruteForceFinds) {
   for (const Graph& graph : smallLayers()) {
     for (const int64_t bytes : {400, 800, 4096}) {
       const Schedule schedule =
@@ -142,7 +142,8 @@ TEST(Search, ComesWithinATenthOfTheFewestCyclesThatBruteForceFinds) {
         if (std::max(counts.engineCycles, counts.busCycles) <= found)
           fewest = std::min(fewest, timeTiling(problem, tiling).cycles);
       });
-      EXPECT_LE(10 * found, 11 * fewest) << toString(graph.type(0)) << " in " << bytes << " bytes";
+      EXPECT_LE(100 * found, 106 * fewest)
+          << toString(graph.type(0)) << " in " << bytes << " bytes";
     }
   }
 }
