@@ -12,10 +12,13 @@
 namespace smaug {
 namespace {
 
-/// `graph` with every node on its own. An attention node is itself a fusion, so it is told to send
-/// its scores through DRAM.
-Graph unfused(const Graph& graph) {
+/// `graph` without what is unused and with every node on its own, or nothing if it is so already.
+/// An attention node is itself a fusion, so it is told to send its scores through DRAM.
+std::optional<Graph> unfused(const Graph& graph) {
   const std::vector<int> uses = countUses(graph);
+  if (std::ranges::count(uses, 0) == 0 &&
+      std::ranges::count(graph.nodes(), "Attention", &Node::op) == 0)
+    return {};
   Rewriter rewriter(graph);
   for (const Node& node : graph.nodes()) {
     if (!isLive(node, uses)) continue;
@@ -68,8 +71,9 @@ struct Network::Data {
   const Graph& graph(bool fused) const {
     const std::scoped_lock lock(mutex_);
     std::optional<Graph>& graph = graphs_[fused];
-    if (!graph) graph = fused ? simplify(resolved) : unfused(resolved);
-    return *graph;
+    if (!hasGraph_[fused]) graph = fused ? simplify(resolved) : unfused(resolved);
+    hasGraph_[fused] = true;
+    return graph ? *graph : resolved;
   }
 
   const std::shared_ptr<const Workload>& workload(bool fused) const {
@@ -116,6 +120,8 @@ struct Network::Data {
 
  private:
   mutable std::mutex mutex_;
+  mutable std::array<bool, 2> hasGraph_{};
+  /// Nothing where `resolved` serves.
   mutable std::array<std::optional<Graph>, 2> graphs_;
   mutable std::array<std::shared_ptr<const Workload>, 2> workloads_;
 };
