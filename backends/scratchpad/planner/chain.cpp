@@ -2,6 +2,7 @@
 
 #include "backends/scratchpad/buffers.h"
 #include "backends/scratchpad/loops.h"
+#include "core/interrupt.h"
 
 namespace smaug {
 namespace {
@@ -106,6 +107,7 @@ std::optional<ChainLayout> layOutChain(const Workload& workload, const Machine& 
   const Arrangement arrangement(workload, machine, first, stripes, resident);
   std::vector<Peak> peaks(stripes.links.size());
   for (stripes.restart(); stripes.advance(rows);) {
+    pollInterrupt();
     bool grew = false;
     for (size_t link = 0; link < peaks.size(); ++link) {
       const Stripes::Link& own = stripes.links[link];

@@ -7,7 +7,7 @@
 namespace smaug {
 
 Chainer::Chainer(const Workload& workload, const Machine& machine, const Ranking& ranking,
-                 const Tiler& tiler, const std::vector<Lifetime>& lifetimes)
+                 const Tiler& tiler, const Lifetimes& lifetimes)
     : workload_(workload),
       machine_(machine),
       ranking_(ranking),
@@ -23,6 +23,28 @@ bool Chainer::isClosed(int first, int end) const {
   return true;
 }
 
+std::optional<Cost> Chainer::leastCost(int first, std::span<const uint32_t> resident,
+                                       const ScratchpadBytes& capacity) const {
+  const int end = first + static_cast<int>(resident.size());
+  double compute = 0, bytes = 0, joules = 0;
+  int64_t weights = 0;
+  for (int index = first; index < end; ++index) {
+    const NestCosts& costs = tiler_.costsOf(index);
+    compute += tiler_.oneCoreCycles(index);
+    if (ranking_.needsEnergy()) joules += costs.workJoules();
+    for (int id = 0; id < costs.operands(); ++id) {
+      const Operand& operand = workload_.nests[index].operands[id];
+      if (!operand.view || contains(resident[index - first], id) ||
+          lifetimes_[operand.view.buffer].isWindowOf(first, end))
+        continue;
+      bytes += static_cast<double>(costs.leastBytes(id));
+      if (operand.role == Role::Weight && !operand.finishOnly) weights += costs.leastBytes(id);
+    }
+  }
+  if (weights > capacity[machine_.weightScratchpad]) return {};
+  return ranking_.of(std::max(compute, ranking_.ofMoving(bytes).cycles), bytes, joules);
+}
+
 const ChainProposal* Chainer::propose(int first, std::span<const uint32_t> resident,
                                       const ScratchpadBytes& capacity,
                                       std::optional<int64_t> rows) {
@@ -33,7 +55,7 @@ const ChainProposal* Chainer::propose(int first, std::span<const uint32_t> resid
     for (const Operand& operand : workload_.nests[first + link].operands) {
       if (!operand.view) continue;
       const Lifetime& lifetime = lifetimes_[operand.view.buffer];
-      const bool isWindow = lifetime.writers > 0 && lifetime.firstUse >= first;
+      const bool isWindow = lifetime.isWindowOf(first, first + length);
       key.insert(key.end(), {isWindow ? lifetime.firstUse - first : -1, operand.view.offset,
                              isWindow ? lifetime.bytes : 0});
     }
@@ -66,6 +88,9 @@ std::optional<ChainProposal> Chainer::search(int first, Stripes stripes,
   for (const int64_t size : sizes) {
     if (!rows && size > ceilDiv(extent, kFewestStripes)) continue;
     if (!rows && extent > size * kMostStripes) break;
+    // No stripe is skipped, and each takes a call for each nest.
+    const auto count = static_cast<double>(ceilDiv(extent, size));
+    checkWalk(workload_.nests[first], count * static_cast<double>(stripes.links.size()));
     auto layout = layOutChain(workload_, machine_, first, stripes, size, resident, capacity);
     if (!layout) continue;
     const Step step{workload_, machine_, first, layout->nests};

@@ -15,10 +15,14 @@ struct ChainProposal {
 class Chainer {
  public:
   Chainer(const Workload& workload, const Machine& machine, const Ranking& ranking,
-          const Tiler& tiler, const std::vector<Lifetime>& lifetimes);
+          const Tiler& tiler, const Lifetimes& lifetimes);
 
   /// Whether the tensors between the nests from `first` to before `end` could be windows.
   bool isClosed(int first, int end) const;
+  /// No stripes cost less. Nothing if the chain's weights alone need more than `capacity`.
+  /// `resident` has a mask of operands for each nest.
+  std::optional<Cost> leastCost(int first, std::span<const uint32_t> resident,
+                                const ScratchpadBytes& capacity) const;
   /// The best stripes, or those of `rows` if given. Null if the nests form no chain that fits.
   const ChainProposal* propose(int first, std::span<const uint32_t> resident,
                                const ScratchpadBytes& capacity, std::optional<int64_t> rows);
@@ -38,7 +42,7 @@ class Chainer {
   const Machine& machine_;
   const Ranking& ranking_;
   const Tiler& tiler_;
-  const std::vector<Lifetime>& lifetimes_;
+  const Lifetimes& lifetimes_;
   std::map<std::vector<int64_t>, std::deque<Answer>> answers_;
 };
 

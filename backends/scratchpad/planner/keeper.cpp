@@ -6,6 +6,9 @@
 namespace smaug {
 namespace {
 
+/// Each step of the planner takes time and memory for every tensor on chip.
+constexpr size_t kMostResidents = 1024;
+
 /// Whether two operands of a finish have each element at the same place in their buffers.
 bool liesLike(const Nest& nest, const Operand& operand, const Operand& output) {
   std::vector<int> along;
@@ -24,7 +27,9 @@ bool Keeper::canKeep(int index, const Operand& operand) const {
   return lifetime.scratchpad >= 0 && entersHere;
 }
 
-Keeper::Options Keeper::options(int index, const NestPlan& choices, bool inChain) const {
+Keeper::Options Keeper::options(const Decision& decision, const NestPlan& choices) const {
+  const int index = decision.end - 1;
+  const bool inChain = decision.first < index;
   const Nest& nest = workload_.nests[index];
   if (const auto& names = choices.keep) {
     uint32_t kept = 0;
@@ -36,6 +41,7 @@ Keeper::Options Keeper::options(int index, const NestPlan& choices, bool inChain
     }
     return {kept};
   }
+  if (decision.residents.size() >= kMostResidents) return {0};
   uint32_t result = 0, reread = 0;
   for (size_t id = 0; id < nest.operands.size(); ++id) {
     const Operand& operand = nest.operands[id];

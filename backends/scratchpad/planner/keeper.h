@@ -10,7 +10,7 @@ namespace smaug {
 class Keeper {
  public:
   Keeper(const Workload& workload, const Machine& machine, const Ranking& ranking,
-         const std::vector<Lifetime>& lifetimes, bool fusion)
+         const Lifetimes& lifetimes, bool fusion)
       : workload_(workload),
         machine_(machine),
         ranking_(ranking),
@@ -20,9 +20,9 @@ class Keeper {
   /// Sets of operands, with a bit for each.
   using Options = boost::container::static_vector<uint32_t, 4>;
 
-  /// The sets to keep that are worth trying, or the one in `choices`. A chain may keep only its
-  /// result.
-  Options options(int index, const NestPlan& choices, bool inChain) const;
+  /// The sets that are worth keeping at a decision's last nest, or the one in its `choices`. A
+  /// chain may keep only its result.
+  Options options(const Decision& decision, const NestPlan& choices) const;
 
   /// Adds the `kept` operands of a decision's last nest to its residents, and the loading of inputs
   /// among them to `cost`. Returns false if they do not fit.
@@ -36,7 +36,7 @@ class Keeper {
   const Workload& workload_;
   const Machine& machine_;
   const Ranking& ranking_;
-  const std::vector<Lifetime>& lifetimes_;
+  const Lifetimes& lifetimes_;
   bool fusion_;
 };
 

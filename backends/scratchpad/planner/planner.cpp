@@ -19,7 +19,8 @@ std::vector<const NestPlan*> choicesByNest(const Workload& workload, const Plan&
   std::vector<const NestPlan*> choices(workload.nests.size());
   if (plan.nests.empty()) return choices;
   std::unordered_map<std::string_view, size_t> positions;
-  for (const Nest& nest : workload.nests) positions.emplace(nest.name, positions.size());
+  for (size_t index = 0; index < choices.size(); ++index)
+    positions.emplace(workload.nests[index].name, index);
   for (const NestPlan& own : plan.nests) {
     const auto found = positions.find(own.name);
     if (found == positions.end())
@@ -45,12 +46,10 @@ class Planner {
         forced_(choicesByNest(workload, options.forced)),
         ranking_(machine, options.objective),
         tiler_(workload, machine, options, forced_),
-        lifetimes_(lifetimesOf(workload, tiler_)),
+        lifetimes_(workload, tiler_),
         keeper_(workload, machine, ranking_, lifetimes_, fusion_),
         chainer_(workload, machine, ranking_, tiler_, lifetimes_),
-        paths_(workload.nests.size() + 1) {
-    for (const Lifetime& lifetime : lifetimes_) trafficToCome_ += lifetime.traffic;
-  }
+        paths_(workload.nests.size() + 1) {}
 
   std::vector<ScheduledNest> plan() {
     paths_[0].push_back({{0, 0, Residents(machine_)}});
@@ -84,10 +83,16 @@ class Planner {
     /// Its rank with the traffic that is still to come, less what its tensors on chip can save.
     double promise = 0;
 
+    /// The tensors that it leaves on chip.
     Residents residents() const {
       Residents kept = last.residents;
       kept.retireBefore(last.end);
       return kept;
+    }
+    /// How many they are.
+    int64_t crowd() const {
+      return std::ranges::count_if(last.residents,
+                                   [&](const Resident& own) { return own.lastUse >= last.end; });
     }
   };
 
@@ -95,26 +100,32 @@ class Planner {
     return forced_[index] != nullptr ? *forced_[index] : noChoices_;
   }
 
+  /// Calls `visit` on each way to go on from `first` to `end` whose resident tensors fit.
+  template <class Visit>
+  void forEachExtension(int first, int end, Visit visit) const {
+    for (const Path& path : paths_[first]) {
+      const Decision start{first, end, path.residents()};
+      for (const uint32_t kept : keeper_.options(start, choicesOf(end - 1)))
+        if (Path next{start, &path, path.cost}; keeper_.admit(next.last, kept, next.cost))
+          visit(next);
+    }
+  }
+
   void extendFreely(int index) {
     const NestCosts& costs = tiler_.costsOf(index);
-    const auto options = keeper_.options(index, choicesOf(index), false);
-    for (const Path& path : paths_[index]) {
-      for (const uint32_t kept : options) {
-        Path next{{index, index + 1, path.residents()}, &path, path.cost};
-        Residents& residents = next.last.residents;
-        if (!keeper_.admit(next.last, kept, next.cost)) continue;
-        if (costs.needsHost()) {
-          next.cost = next.cost + ranking_.of(costs.onHost());
-        } else if (const Proposal* proposal =
-                       tiler_.propose(index, residentOperands(workload_.nests[index], residents),
-                                      residents.largestGaps())) {
-          next.cost = next.cost + proposal->cost;
-        } else {
-          continue;
-        }
-        paths_[index + 1].push_back(std::move(next));
+    forEachExtension(index, index + 1, [&](Path& next) {
+      const Residents& residents = next.last.residents;
+      if (costs.needsHost()) {
+        next.cost = next.cost + ranking_.of(costs.onHost());
+      } else if (const Proposal* proposal =
+                     tiler_.propose(index, residentOperands(workload_.nests[index], residents),
+                                    residents.largestGaps())) {
+        next.cost = next.cost + proposal->cost;
+      } else {
+        return;
       }
-    }
+      paths_[index + 1].push_back(std::move(next));
+    });
     for (int first = index; fusion_ && first >= 0 && index - first < kLongestChain; --first) {
       const NestPlan& choices = choicesOf(first);
       if (choices.chain || choosesTiling(choices) || tiler_.costsOf(first).needsHost()) break;
@@ -122,16 +133,19 @@ class Planner {
       if (first < index && chainer_.isClosed(first, index + 1))
         extendByChain(first, index + 1, false);
     }
-    if (paths_[index + 1].empty()) refuse(index, options[0]);
+    if (paths_[index + 1].empty()) refuse(index);
   }
 
   void extendByForcedChain(int first, int end) {
     const std::string& name = workload_.nests[first].name;
-    for (int index = first; index < end; ++index)
-      require(!choosesTiling(choicesOf(index)) &&
-                  (index == first || choicesOf(index).chain.value_or(1) == 1),
-              "the plan cannot run: the chain from '{}' settles the tiles of '{}'", name,
-              workload_.nests[index].name);
+    for (int index = first; index < end; ++index) {
+      const NestPlan& own = choicesOf(index);
+      require(!choosesTiling(own) && (index == first || own.chain.value_or(1) == 1),
+              "the plan cannot run: the chain from '{}' settles the tiles of '{}'", name, own.name);
+      require(index + 1 == end || !own.keep || own.keep->empty(),
+              "the plan cannot run: '{}' is not the last of its chain, so it can keep nothing",
+              own.name);
+    }
     require(fusion_ && chainer_.isClosed(first, end) && Stripes::of(workload_, first, end - first),
             "the plan cannot run: the layers from '{}' do not pass rows to each other alone", name);
     extendByChain(first, end, true);
@@ -140,64 +154,43 @@ class Planner {
 
   void extendByChain(int first, int end, bool isForced) {
     boost::container::small_vector<uint32_t, kLongestChain> resident(end - first);
-    for (const Path& path : paths_[first]) {
-      for (const uint32_t kept : keeper_.options(end - 1, choicesOf(end - 1), true)) {
-        Path next{{first, end, path.residents()}, &path, path.cost};
-        Residents& residents = next.last.residents;
-        if (!keeper_.admit(next.last, kept, next.cost)) continue;
-        for (int index = first; index < end; ++index)
-          resident[index - first] = residentOperands(workload_.nests[index], residents);
-        const std::span masks(resident.data(), resident.size());
-        if (!isForced && !mayPay(next, masks)) continue;
-        next.last.chain =
-            chainer_.propose(first, masks, residents.largestGaps(), choicesOf(first).stripeRows);
-        if (next.last.chain == nullptr) continue;
-        next.cost = next.cost + next.last.chain->cost;
-        paths_[end].push_back(std::move(next));
+    forEachExtension(first, end, [&](Path& next) {
+      const Residents& residents = next.last.residents;
+      for (int index = first; index < end; ++index)
+        resident[index - first] = residentOperands(workload_.nests[index], residents);
+      const std::span masks(resident.data(), resident.size());
+      const ScratchpadBytes capacity = residents.largestGaps();
+      if (!isForced) {
+        const std::optional<Cost> least = chainer_.leastCost(first, masks, capacity);
+        if (!least || !mayPay(next, *least)) return;
       }
-    }
+      next.last.chain = chainer_.propose(first, masks, capacity, choicesOf(first).stripeRows);
+      if (next.last.chain == nullptr) return;
+      next.cost = next.cost + next.last.chain->cost;
+      paths_[end].push_back(std::move(next));
+    });
   }
 
-  /// Whether a chain, at the least that it could cost, would beat the paths that end like it.
-  bool mayPay(const Path& path, std::span<const uint32_t> resident) const {
-    const auto& [first, end, residents, chain] = path.last;
-    double compute = 0, bytes = 0, joules = 0;
-    ScratchpadBytes weights{};
-    for (int index = first; index < end; ++index) {
-      const NestCosts& costs = tiler_.costsOf(index);
-      compute += tiler_.oneCoreCycles(index);
-      if (ranking_.needsEnergy()) joules += costs.workJoules();
-      for (int id = 0; id < costs.operands(); ++id) {
-        const Operand& operand = workload_.nests[index].operands[id];
-        if (!operand.view || contains(resident[index - first], id)) continue;
-        const Lifetime& lifetime = lifetimes_[operand.view.buffer];
-        if (lifetime.writers > 0 && lifetime.firstUse >= first && lifetime.firstUse + 1 < end)
-          continue;
-        bytes += static_cast<double>(costs.leastBytes(id));
-        if (operand.role == Role::Weight && !operand.finishOnly)
-          weights[machine_.weightScratchpad] += costs.leastBytes(id);
-      }
-    }
-    if (weights[machine_.weightScratchpad] > residents.largestGap(machine_.weightScratchpad).size())
-      return false;
-    const Cost least =
-        ranking_.of(std::max(compute, ranking_.ofMoving(bytes).cycles), bytes, joules);
+  /// Whether a path that ends in a chain, at the `least` that this could cost, would beat those
+  /// that end like it.
+  bool mayPay(const Path& path, const Cost& least) const {
     // A chain is not tried for a gain of less than this share of its own cost.
     constexpr double kMargin = 1.02;
     const double margin = ranking_.objective == Objective::Traffic ? 1 : kMargin;
     const double rank =
         ranking_(path.cost + Cost{least.cycles * margin, least.bytes, least.joules * margin});
     const Residents after = path.residents();
-    return std::ranges::none_of(paths_[end], [&](const Path& other) {
+    return std::ranges::none_of(paths_[path.last.end], [&](const Path& other) {
       return ranking_(other.cost) <= rank && other.residents().holdsSameTensors(after);
     });
   }
 
-  [[noreturn]] void refuse(int index, uint32_t kept) const {
-    Decision decision{index, index + 1, paths_[index].back().residents()};
+  [[noreturn]] void refuse(int index) const {
+    const Path& emptiest = *std::ranges::min_element(paths_[index], {}, &Path::crowd);
+    Decision decision{index, index + 1, emptiest.residents()};
     const Residents& residents = decision.residents;
     Cost cost;
-    require(keeper_.admit(decision, kept, cost),
+    require(keeper_.admit(decision, keeper_.options(decision, choicesOf(index))[0], cost),
             "the plan cannot run: the tensors that it keeps on chip do not fit");
     fail("{}", tiler_.whyNone(index, residentOperands(workload_.nests[index], residents),
                               residents.largestGaps()));
@@ -206,29 +199,21 @@ class Planner {
   /// Keeps the most promising paths that end at `end`, and always the one with the least on chip,
   /// which can run whatever follows.
   void advanceTo(int end) {
-    const NestCosts& costs = tiler_.costsOf(end - 1);
-    for (int id = 0; id < costs.operands(); ++id)
-      if (const View& view = workload_.nests[end - 1].operands[id].view) {
-        lifetimes_[view.buffer].traffic -= static_cast<double>(costs.leastBytes(id));
-        trafficToCome_ -= static_cast<double>(costs.leastBytes(id));
-      }
-
+    lifetimes_.pass(end - 1);
     std::vector<Path>& paths = paths_[end];
-    for (Path& path : paths) {
-      double saved = 0;
-      for (const Resident& resident : path.last.residents)
-        saved += lifetimes_[resident.buffer].traffic;
-      path.promise = ranking_(path.cost + ranking_.ofMoving(trafficToCome_ - saved));
-    }
+    for (Path& path : paths)
+      path.promise =
+          ranking_(path.cost + ranking_.ofMoving(lifetimes_.trafficWith(path.last.residents)));
     std::ranges::stable_sort(paths, {}, &Path::promise);
+    const auto emptiest = std::ranges::min_element(paths, {}, &Path::crowd);
     std::vector<Path> kept;
-    for (Path& path : paths) {
-      const Residents residents = path.residents();
-      if ((kept.size() < kBeam || residents.empty()) &&
-          std::ranges::none_of(kept, [&](const Path& other) {
+    for (auto path = paths.begin(); path != paths.end(); ++path) {
+      if (kept.size() >= kBeam && path != emptiest) continue;
+      const Residents residents = path->residents();
+      if (std::ranges::none_of(kept, [&](const Path& other) {
             return other.residents().holdsSameTensors(residents);
           }))
-        kept.push_back(std::move(path));
+        kept.push_back(std::move(*path));
     }
     paths = std::move(kept);
   }
@@ -240,9 +225,7 @@ class Planner {
   const std::vector<const NestPlan*> forced_;
   const Ranking ranking_;
   Tiler tiler_;
-  /// Their traffic counts only the uses that are still to come.
-  std::vector<Lifetime> lifetimes_;
-  double trafficToCome_ = 0;
+  Lifetimes lifetimes_;
   const Keeper keeper_;
   Chainer chainer_;
   /// By the nest that they end before.

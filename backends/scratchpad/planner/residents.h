@@ -26,7 +26,7 @@ class Residents {
 
   auto begin() const { return residents_.begin(); }
   auto end() const { return residents_.end(); }
-  bool empty() const { return residents_.empty(); }
+  size_t size() const { return residents_.size(); }
   const Resident* find(int buffer) const;
   bool holdsSameTensors(const Residents& other) const;
 

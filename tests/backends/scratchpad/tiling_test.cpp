@@ -104,10 +104,10 @@ TEST(HardCases, AGatherMovesItsRowsWithADescriptorEach) {
   EXPECT_EQ(timing.total.dramReadBytes, 5 * 4 + 5 * 16 * 4);
 }
 
-Graph twoConvolutions() {
+Graph twoConvolutions(int64_t rows = 64) {
   Graph graph;
   const Attributes same{{"channels_last", 1}, {"pads", Dims{1, 1, 1, 1}}};
-  const ValueId x = graph.addInput("x", {{1, 64, 16, 4}});
+  const ValueId x = graph.addInput("x", {{1, rows, 16, 4}});
   const ValueId wide = graph.add("Conv", {x, seeded(graph, {16, 3, 3, 4})}, same, "first");
   graph.addOutput(graph.add("Conv", {wide, seeded(graph, {4, 3, 3, 16})}, same, "second"));
   return graph;
@@ -199,6 +199,50 @@ TEST(Refusals, SayWhyAPlanCannotRun) {
   EXPECT_THAT(why({.name = "second", .keep = {{"output"}}}), HasSubstr("cannot stay on chip"));
   EXPECT_THAT(why({.name = "first", .chain = 2}), HasSubstr("does not fit"));
   EXPECT_THAT(why({.name = "first", .chain = 3}), HasSubstr("it must be 1 to 2"));
+  EXPECT_THAT(why({.name = "first", .keep = {{"input"}}, .chain = 2}),
+              HasSubstr("can keep nothing"));
+  EXPECT_THAT(why({.name = "first", .operands = {{"input", {.hold = "n"}}}}),
+              HasSubstr("where 4096 are free"));
+}
+
+TEST(Refusals, OfTooManyStripesComeBeforeAnyIsLaidOut) {
+  EXPECT_THAT(refusalOf(twoConvolutions(1 << 30), Hardware(),
+                        forcing({.name = "first", .chain = 2, .stripeRows = 1})),
+              ::testing::HasSubstr("limit of 2^28 commands"));
+}
+
+TEST(Plans, ThatKeepOneTensorLeaveRoomForEveryLaterLayer) {
+  // The three uncut 16 x 16 tiles of "whole" take all the room beside the 64 bytes that are kept,
+  // so none of the results before it may stay on chip.
+  Graph graph;
+  const ValueId x = graph.addInput("x", {{16, 16}});
+  const auto product = [&](ValueId input, const std::string& name = "") {
+    return graph.add("MatMul", {input, seeded(graph, {16, 16})}, {}, name);
+  };
+  const ValueId kept = product(graph.addInput("row", {{1, 16}}), "kept");
+  std::vector<ValueId> results{kept};
+  for (int i = 0; i < 3; ++i) results.push_back(product(x));
+  graph.addOutput(product(x, "whole"));
+  for (const ValueId result : results) graph.addOutput(product(result));
+  const PlanOptions options{
+      .objective = Objective::Traffic,
+      .forced = {.nests = {{.name = "kept", .keep = {{"output"}}},
+                           {.name = "whole", .tile = {{"m", 16}, {"n", 16}, {"k", 16}}}}}};
+  EXPECT_SOUND(graph, edgeWith(64 + 3 * 1024), options);
+}
+
+TEST(Residency, KeepsAtMost1024TensorsAtOnce) {
+  // Each result is read only after all are made. Those past the limit are written out, as are the
+  // outputs.
+  constexpr int kResults = 1030;
+  Graph graph;
+  std::vector<ValueId> results(kResults);
+  for (ValueId& result : results)
+    result = graph.add("MatMul", {graph.addInput("x", {{1, 16}}), seeded(graph, {16, 16})});
+  for (const ValueId result : results)
+    graph.addOutput(graph.add("MatMul", {result, seeded(graph, {16, 1})}));
+  EXPECT_EQ(totalOf(graph, Hardware(), {.objective = Objective::Traffic}).dramWriteBytes,
+            (kResults - 1024) * 64 + kResults * 4);
 }
 
 TEST(Plans, MayForceJustSomeChoices) {
