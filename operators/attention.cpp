@@ -1,8 +1,11 @@
 #include <cmath>
 
-#include "core/operator.h"
 #include "operators/kernels/attend.h"
+#include "operators/kernels/lanes.h"
+#include "operators/kernels/math.h"
+#include "operators/operands.h"
 #include "operators/product.h"
+#include "operators/reduce.h"
 
 namespace smaug {
 namespace {
@@ -100,24 +103,22 @@ void Attention::emitFused(Lowering& lowering, const View& target) const {
                      {scores, {VectorOp::Special, 1 + capped}, lane},
                      {heads | rows | axisSet({e}), {VectorOp::Multiply}, lane}};
 
-  constexpr VectorCost kCost{VectorOp::Divide};
   const auto normalise = [](auto sum, auto total) { return total == 0 ? 0 : sum / total; };
-  const Source result =
-      nest.stage(lane == DType::Float32 ? elementwise<float, float, float>(kCost, normalise)
-                                        : elementwise<double, double, double>(kCost, normalise),
-                 {{.id = Attend::Outputs}, {.id = Attend::Totals}}, lane);
+  const Source result = nest.stage(onFloats<2>(lane, {VectorOp::Divide}, normalise),
+                                   {{.id = Attend::Outputs}, {.id = Attend::Totals}}, lane);
   nest.write(target, {b, h, g, query, e}, result);
   lowering.emit(std::move(nest));
 }
 
-/// Positions 0 to `count` - 1, each plus `offset`.
-View positions(Lowering& lowering, int64_t count, int64_t offset) {
-  const TensorType type{{count}, DType::Int64};
-  return lowering.constant(type, [=] {
-    const Tensor tensor = Tensor::uninitialized(type);
-    for (int64_t i = 0; i < count; ++i) tensor.data<int64_t>()[i] = i + offset;
-    return tensor;
-  });
+/// Softmax over the keys, but zeros for a query that sees none.
+View weightsOf(Lowering& lowering, const View& scores) {
+  const auto [peak, share] =
+      exponentialSums(lowering, scores, {scores.rank() - 1}, SumForm::Reciprocal);
+  const auto weigh = [](auto score, auto top, auto factor) {
+    return math::exp(score - top) * (factor == INFINITY ? 0 : factor);
+  };
+  return lowering.map(onFloats<3>(scores.dtype, {VectorOp::Special, 2}, weigh),
+                      {scores, peak, share}, scores.dtype);
 }
 
 View Attention::emitPlain(Lowering& lowering) const {
@@ -136,12 +137,14 @@ View Attention::emitPlain(Lowering& lowering) const {
                  : lowering.call("Add", {scores, lowering.storeAs(mask, q.dtype)});
   }
   if (settings.causalOffset) {
-    const View last = positions(lowering, q.dims[3], *settings.causalOffset).unsqueeze(1);
-    const View seen = lowering.call("LessOrEqual", {positions(lowering, k.dims[2], 0), last});
+    const auto from = [&](int64_t first, int64_t count) {
+      return tabulate(lowering, count, DType::Int64, [=](int64_t i) { return double(first + i); });
+    };
+    const View last = from(*settings.causalOffset, q.dims[3]).unsqueeze(1);
+    const View seen = lowering.call("LessOrEqual", {from(0, k.dims[2]), last});
     scores = lowering.call("Where", {seen, scores, hidden});
   }
-  const View weights = lowering.call("Softmax", {scores}, {{"axis", -1}});
-  return lowering.call("MatMul", {weights, v.unsqueeze(2)});
+  return lowering.call("MatMul", {weightsOf(lowering, scores), v.unsqueeze(2)});
 }
 
 std::vector<View> lowerAttention(Lowering& lowering) {

@@ -15,16 +15,14 @@ void checkRandomAttention(uint64_t seed, bool fused) {
   const int64_t queries = dice.between(1, 7), keys = dice.among({1, 5, 37});
   const int64_t size = dice.between(1, 6), valueSize = dice.between(1, 6);
   const bool causal = dice.flip();
-  // Only the fused form defines a row that sees no key: it is zero.
-  const int64_t offset = dice.between(fused ? -2 : 0, keys);
+  const int64_t offset = dice.between(-2, keys);
   const double scale = dice.among({0.3, 4.0}), softcap = dice.among({0.0, 1.5});
   const Tensor q = dice.tensor({batch, heads * group, queries, size}, dtype);
   const Tensor k = dice.tensor({batch, heads, keys, size}, dtype);
   const Tensor v = dice.tensor({batch, heads, keys, valueSize}, dtype);
   Dims maskDims{batch, heads * group, queries, keys};
   for (int64_t& extent : maskDims) extent = dice.flip() ? extent : 1;
-  const Tensor mask =
-      dice.flip() ? dice.tensor(maskDims, fused && dice.flip() ? Bool : dtype) : Tensor();
+  const Tensor mask = dice.flip() ? dice.tensor(maskDims, dice.flip() ? Bool : dtype) : Tensor();
 
   const std::vector<double> qs = q.toDoubles(), ks = k.toDoubles(), vs = v.toDoubles();
   const std::vector<double> masks = mask ? mask.toDoubles() : std::vector<double>();
