@@ -67,27 +67,12 @@ int64_t integerPower(int64_t base, int64_t exponent) {
 }
 
 Function realPower(DType dtype) {
-  Function general = visitFloat(dtype, []<class T>() {
-    return scalarwise<T, T, T>({Special, 2}, [](T a, T b) { return std::pow(a, b); });
-  });
-  if (dtype == DType::Float64) return general;
+  constexpr VectorCost kCost{Special, 2};
+  const auto general = [](auto a, auto b) { return std::pow(a, b); };
+  if (dtype == DType::Float64) return closedOver<double, 2>(kCost, general);
   // Exported networks write squares and cubes as powers.
-  general.apply = [slow = std::move(general.apply)](void* out, const void* const* in,
-                                                    int64_t count) {
-    int32_t others = 0;
-    vectorised([&others, count, y = static_cast<float*>(out), a = static_cast<const float*>(in[0]),
-                b = static_cast<const float*>(in[1])] {
-      int32_t found = 0;
-      for (int64_t i = 0; i < count; ++i) {
-        const float x = a[i], exponent = b[i];
-        y[i] = x * x * (exponent == 3 ? x : 1);
-        found |= (exponent != 2) & (exponent != 3);
-      }
-      others = found;
-    });
-    if (others != 0) slow(out, in, count);
-  };
-  return general;
+  const auto quick = [](float a, float b) { return a * a * (b == 2 ? 1 : b == 3 ? a : NAN); };
+  return withFallback<2>(kCost, quick, general);
 }
 
 std::vector<View> lowerPow(Lowering& lowering) {

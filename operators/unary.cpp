@@ -7,16 +7,6 @@ namespace {
 using enum VectorOp;
 using Settings = const Attributes&;
 
-/// One of the C library's functions, computed in fp64.
-Function fromLibrary(DType dtype, double (*function)(double)) {
-  return visitFloat(dtype, [&]<class T>() { return scalarwise<T, T>({Special}, function); });
-}
-
-template <double (*F)(double)>
-Function library(DType dtype, Settings) {
-  return fromLibrary(dtype, F);
-}
-
 constexpr ElementwiseOperator kUnary[] = {
     {"Abs", "x: its magnitude", kNumbers,
      [](DType dtype, Settings) {
@@ -65,17 +55,6 @@ constexpr ElementwiseOperator kUnary[] = {
      [](DType dtype, Settings) {
        return onFloats(dtype, {Special}, [](auto x) { return math::erf(x); });
      }},
-    {"Sin", "x: its sine", kFloats, library<::sin>},
-    {"Cos", "x: its cosine", kFloats, library<::cos>},
-    {"Tan", "x: its tangent", kFloats, library<::tan>},
-    {"Asin", "x: its inverse sine", kFloats, library<::asin>},
-    {"Acos", "x: its inverse cosine", kFloats, library<::acos>},
-    {"Atan", "x: its inverse tangent", kFloats, library<::atan>},
-    {"Sinh", "x: its hyperbolic sine", kFloats, library<::sinh>},
-    {"Cosh", "x: its hyperbolic cosine", kFloats, library<::cosh>},
-    {"Asinh", "x: its inverse hyperbolic sine", kFloats, library<::asinh>},
-    {"Acosh", "x: its inverse hyperbolic cosine", kFloats, library<::acosh>},
-    {"Atanh", "x: its inverse hyperbolic tangent", kFloats, library<::atanh>},
     {"Not", "x: true where it is false", kBools,
      [](DType, Settings) { return closedOver<int32_t, 1>({Add}, [](auto x) { return x == 0; }); }},
     {"BitwiseNot", "x: each bit inverted", kIntegers,

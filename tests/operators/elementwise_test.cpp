@@ -45,6 +45,29 @@ TEST(Elementwise, FloatFunctionsFollowTheirDefinitions) {
   }
 }
 
+TEST(Trigonometry, AgreesWithTheLibraryAtEveryMagnitude) {
+  std::vector<float> x{0, 1, 1 - 0x1p-24F, 1 + 0x1p-23F, INFINITY, NAN};
+  for (int step = -6000; step < 6000; ++step) x.push_back(std::exp2(float(step) / 200));
+  // The sine or the cosine is nearly zero at these.
+  for (int quarters = 1; quarters < 70000; quarters += 7) x.push_back(float(quarters * M_PI_2));
+  for (size_t i = 0, count = x.size(); i < count; ++i) x.push_back(-x[i]);
+  const std::map<std::string, double (*)(double)> definitions{
+      {"Sin", ::sin}, {"Cos", ::cos}, {"Asin", ::asin}, {"Acos", ::acos}, {"Atan", ::atan}};
+  for (const auto& [op, definition] : definitions) {
+    Dice dice(0);
+    const Tensor input = Tensor::of({std::ssize(x)}, x);
+    const Values found =
+        runReference(NodeUnderTest(dice, op, {input}).workload(), {input}).outputs[0].toDoubles();
+    for (size_t i = 0; i < x.size(); ++i) {
+      const double y = definition(x[i]);
+      ASSERT_TRUE(std::isnan(y) ? std::isnan(found[i])
+                                : std::abs(found[i] - y) <= 1e-6 * std::abs(y) &&
+                                      std::signbit(found[i]) == std::signbit(y))
+          << op << " of " << x[i] << " is " << found[i];
+    }
+  }
+}
+
 TEST(Elementwise, OperandsBroadcast) {
   Dice dice(1);
   for (int trial = 0; trial < 60; ++trial) {
