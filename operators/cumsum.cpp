@@ -1,5 +1,6 @@
+#include <numeric>
+
 #include "operators/kernels/lanes.h"
-#include "operators/kernels/lines.h"
 #include "operators/line_nest.h"
 
 namespace smaug {
@@ -12,12 +13,17 @@ template <class T>
 void sumLines(const Tile& tile, int dim) {
   const Block& sums = tile.operands[1];
   copyBlock(sums, tile.operands[0]);
-  const Lines lines{sums, dim};
-  const int64_t step = sums.strides[dim];
-  for (int64_t line = 0, count = lines.count(); line < count; ++line) {
-    T* sum = sums.as<T>() + lines.offset(sums, line);
-    for (int64_t i = 1; i < sums.dims[dim]; ++i) sum[i * step] += sum[(i - 1) * step];
-  }
+  vectorised([first = sums.as<T>(), size = sums.size(), step = sums.strides[dim],
+              span = sums.dims[dim] * sums.strides[dim]] {
+    for (T* lines = first; lines != first + size; lines += span) {
+      if (step == 1) {
+        std::partial_sum(lines, lines + span, lines);
+        continue;
+      }
+      for (T* row = lines + step; row != lines + span; row += step)
+        std::transform(row - step, row, row, row, std::plus{});
+    }
+  });
 }
 
 View padAlong(Lowering& lowering, const View& x, int axis, int64_t before, int64_t after) {

@@ -1,10 +1,8 @@
 #include "operators/arithmetic.h"
 #include "operators/kernels/lanes.h"
-#include "operators/kernels/lines.h"
 #include "operators/operands.h"
 
-// Gathers and scatters. Negative indices count from the end; one out of range is refused in the
-// run.
+// Gathers and scatters. Negative indices count from the end; a run refuses one out of range.
 namespace smaug {
 namespace {
 
@@ -123,23 +121,26 @@ Views lowerGatherND(Lowering& lowering) {
 /// Operands: the data, the indices, the updates and the accumulator. `merge` joins two elements.
 template <class T>
 void mergeUpdates(const Tile& tile, int axis, int64_t extent, const Function& merge) {
-  const Block &updates = tile.operands[2], &merged = tile.operands[3];
+  const Block& merged = tile.operands[3];
   if (tile.first) copyBlock(merged, tile.operands[0]);
+  std::vector<std::byte> spareIndices, spareUpdates;
+  const auto* index = static_cast<const int64_t*>(denseLanes(tile.operands[1], spareIndices));
+  const T* update = static_cast<const T*>(denseLanes(tile.operands[2], spareUpdates));
   const Interval held = tile.axes[axis];
-  const Lines lines{merged, axis};
-  std::vector<int64_t> spareIndices;
-  std::vector<T> spareUpdates;
-  for (int64_t line = 0; line < lines.count(); ++line) {
-    const int64_t* indices = lines.read(tile.operands[1], line, spareIndices);
-    const T* values = lines.read(updates, line, spareUpdates);
-    T* targets = merged.as<T>() + lines.offset(merged, line);
-    for (int64_t i = 0; i < updates.dims[axis]; ++i) {
-      const int64_t index = checkedIndex(indices[i], extent);
-      if (index < held.begin || index >= held.end) continue;
-      T& target = targets[(index - held.begin) * merged.strides[axis]];
-      const T old = target;
-      const void* pair[] = {&old, &values[i]};
-      merge.apply(&target, pair, 1);
+  const int64_t inner = merged.strides[axis], count = tile.operands[2].dims[axis];
+  // The elements that share an index.
+  const int64_t run = tile.operands[2].size() / tile.operands[1].size();
+  std::vector<T> old(run);
+  for (int64_t first = 0; first < merged.size(); first += held.size() * inner) {
+    for (int64_t i = 0; i < count; ++i) {
+      for (int64_t column = 0; column < inner; column += run, update += run) {
+        const int64_t at = checkedIndex(*index++, extent);
+        if (at < held.begin || at >= held.end) continue;
+        T* target = merged.as<T>() + first + (at - held.begin) * inner + column;
+        std::copy_n(target, run, old.data());
+        const void* pair[] = {old.data(), update};
+        merge.apply(target, pair, run);
+      }
     }
   }
 }
@@ -154,8 +155,9 @@ View scatterMerging(Lowering& lowering, const View& x, int axis, const View& ind
   std::vector<int> listed = along;
   listed[axis] = nest.reduction("update", updates.dims[axis]);
   nest.read("data", x, {along.begin(), along.end()});
-  nest.read("indices", castTo(lowering, indices, DType::Int64).broadcast(updates.dims),
-            {listed.begin(), listed.end()});
+  std::vector<Index> index(listed.begin(), listed.end());
+  if (indices.dims != updates.dims) index.back() = {};
+  nest.read("indices", castTo(lowering, indices, DType::Int64), index);
   nest.read("updates", updates, {listed.begin(), listed.end()});
   const int merged = nest.accumulate("merged", laneOf(x.dtype), along);
   nest.vectorWork = {{axisSet(listed), {VectorOp::Add, 2}, DType::Int64},
@@ -167,8 +169,9 @@ View scatterMerging(Lowering& lowering, const View& x, int axis, const View& ind
   return lowering.storeAs(lowering.emit(std::move(nest), merged), x.dtype);
 }
 
-/// `x` with `updates` in the places that `indices` give along `axis`. They broadcast to `updates`,
-/// which differ from `x` only along `axis`.
+/// `x` with `updates` in the places that `indices` give along `axis`. `updates` differ from `x`
+/// only along `axis`. The indices have their sizes, or size one in the last dimension, after
+/// `axis`.
 View scattered(Lowering& lowering, const View& x, int axis, const View& indices,
                const View& updates) {
   constexpr Function (*kMerges[])(DType) = {nullptr, addition, multiplication, maximum, minimum};

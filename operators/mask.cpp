@@ -13,14 +13,18 @@ Views lowerTrilu(Lowering& lowering) {
   const int64_t rows = x.dims[x.rank() - 2], columns = x.dims.back();
   const int64_t k = std::clamp(lowering.attributes.integer("k", 0), -rows, columns);
   const bool upper = lowering.attributes.flag("upper", true);
-  const View places = castTo(lowering, positions(lowering, std::max(rows, columns)), DType::Int64);
+  const View places = positions(lowering, std::max(rows, columns));
   const QuantizationPtr quantization = quantizedLike(x, x).quantization;
   const Function keep = visitLane(x.dtype, [&]<class T>() {
     const T zero = quantization ? T(quantization->zeroPoints[0]) : T(0);
-    return lanewise<T, T, int64_t, int64_t>(
-        {VectorOp::Add, 3}, [=](T v, int64_t row, int64_t column) {
-          return (upper ? column - row >= k : column - row <= k) ? v : zero;
-        });
+    const auto byPlaces = [&]<class Place>(Place low, Place high) {
+      return lanewise<T, T, Place, Place>({VectorOp::Add, 3}, [=](T v, Place row, Place column) {
+        return (column - row >= low) & (column - row <= high) ? v : zero;
+      });
+    };
+    const int64_t low = upper ? k : -rows, high = upper ? columns : k;
+    return places.dtype == DType::Int32 ? byPlaces(int32_t(low), int32_t(high))
+                                        : byPlaces(low, high);
   });
   const Views operands{x, places.slice(0, 0, rows).unsqueeze(1), places.slice(0, 0, columns)};
   return {lowering.map(keep, operands, x.dtype).withQuantization(quantization)};

@@ -51,58 +51,77 @@ struct ResampleKernel {
     isFloat(sums.dtype) ? visitFloat(sums.dtype, run) : visitBits(sums.dtype, run);
   }
 
-  /// Where each neighbour lies in the tile of x, or -1 if another part of the window has it.
-  std::vector<int64_t> placesOf(const Tile& tile) const {
+  /// A new position takes `weight` of an old one. Both count from the start of the tile.
+  template <class T>
+  struct Term {
+    int64_t to, from;
+    T weight;
+  };
+
+  /// Tap after tap, without the neighbours that another part of the window has.
+  template <class T>
+  std::vector<Term<T>> termsOf(const Tile& tile) const {
     const Block& neighbours = tile.operands[2];
-    std::vector<std::byte> spare;
-    std::vector<int64_t> places(neighbours.size());
-    visitInteger(neighbours.dtype, [&]<class T>() {
-      std::copy_n(static_cast<const T*>(denseLanes(neighbours, spare)), places.size(),
-                  places.begin());
-    });
+    std::vector<std::byte> spareNeighbours, spareWeights;
+    const void* places = denseLanes(neighbours, spareNeighbours);
+    const T* weights =
+        weighs ? static_cast<const T*>(denseLanes(tile.operands[3], spareWeights)) : nullptr;
     const Interval part = tile.axes[windowAxis];
-    for (int64_t i = 0; i < std::ssize(places); ++i) {
-      const int64_t period = neighbours.origin[1] + i / neighbours.dims[2] % neighbours.dims[1];
-      const int64_t at = places[i] - period * periods.step - periods.window.begin;
-      places[i] = at >= part.begin && at < part.end ? places[i] - tile.operands[0].origin[dim] : -1;
+    const int64_t phases = neighbours.dims[2], count = neighbours.dims[1] * phases;
+    std::vector<Term<T>> terms;
+    terms.reserve(neighbours.size());
+    for (int64_t first = 0; first < neighbours.size(); first += phases) {
+      const int64_t to = first % count, period = neighbours.origin[1] + to / phases;
+      for (int64_t i = first; i < first + phases; ++i) {
+        const int64_t place = neighbours.dtype == DType::Int32
+                                  ? static_cast<const int32_t*>(places)[i]
+                                  : static_cast<const int64_t*>(places)[i];
+        const int64_t at = place - period * periods.step - periods.window.begin;
+        if (at < part.begin || at >= part.end) continue;
+        terms.push_back(
+            {to + i - first, place - tile.operands[0].origin[dim], weighs ? weights[i] : T(1)});
+      }
     }
-    return places;
+    return terms;
   }
 
   template <class T>
   void add(const Tile& tile) const {
     const Block &x = tile.operands[0], &sums = tile.operands[1];
-    std::vector<std::byte> spareInput, spareWeights;
-    const T* input = static_cast<const T*>(denseLanes(x, spareInput));
-    const T* weights =
-        weighs ? static_cast<const T*>(denseLanes(tile.operands[3], spareWeights)) : nullptr;
-    const std::vector<int64_t> places = placesOf(tile);
-    const int64_t inner = sums.strides[dim + 1], count = sums.dims[dim] * sums.dims[dim + 1];
-    const int64_t taps = tile.operands[2].dims[0], lines = sums.size() / (count * inner);
-    parallelFor(lines, 0.5 * double(count * taps * inner), [&](int64_t begin, int64_t end) {
-      for (int64_t line = begin; line < end; ++line) {
-        addLine(sums.as<T>() + line * count * inner, input + line * x.dims[dim] * inner,
-                places.data(), weights, count, taps, inner);
-      }
-    });
+    std::vector<std::byte> spare;
+    const T* input = static_cast<const T*>(denseLanes(x, spare));
+    const std::vector<Term<T>> terms = termsOf<T>(tile);
+    const int64_t inner = sums.strides[dim + 1];
+    const int64_t newLine = sums.dims[dim] * sums.strides[dim], oldLine = x.dims[dim] * inner;
+    const auto addLines = [&](int64_t line, int64_t end) {
+      constexpr std::integral_constant<int64_t, 1> kOne;
+      constexpr std::integral_constant<int64_t, 4> kFew;
+      T* to = sums.as<T>();
+      // Single elements are taken from a few lines at once, which share the reading of the terms.
+      for (; inner == 1 && line + kFew <= end; line += kFew)
+        addRuns(terms, to + line * newLine, input + line * oldLine, kOne, kFew, newLine, oldLine);
+      vectorised([&] {
+        for (; line < end; ++line)
+          addRuns(terms, to + line * newLine, input + line * oldLine, inner, inner, kOne, kOne);
+      });
+    };
+    parallelFor(sums.size() / newLine, 0.5 * double(std::ssize(terms) * inner), addLines);
   }
 
-  /// Each position is a run of `inner` elements.
+  /// Positions lie `pitch` apart, and each starts a run of `length` elements.
   template <class T>
-  static void addLine(T* __restrict y, const T* __restrict x, const int64_t* places,
-                      const T* weights, int64_t count, int64_t taps, int64_t inner) {
-    const auto each = [=](auto length) {
-      for (int64_t i = 0; i < count; ++i) {
-        for (int64_t entry = i; entry < taps * count; entry += count) {
-          if (places[entry] < 0) continue;
-          T* to = y + i * length;
-          const T* from = x + places[entry] * length;
-          const T weight = weights ? weights[entry] : T(1);
-          for (int64_t j = 0; j < length; ++j) to[j] = weights ? to[j] + weight * from[j] : from[j];
-        }
+  void addRuns(const std::vector<Term<T>>& terms, T* y, const T* x, auto pitch, auto length,
+               auto yStride, auto xStride) const {
+    for (const Term<T>& term : terms) {
+      T* __restrict to = y + term.to * pitch;
+      const T* __restrict from = x + term.from * pitch;
+      const T weight = term.weight;
+      if (weighs) {
+        for (int64_t j = 0; j < length; ++j) to[j * yStride] += weight * from[j * xStride];
+      } else {
+        for (int64_t j = 0; j < length; ++j) to[j * yStride] = from[j * xStride];
       }
-    };
-    inner == 1 ? each(std::integral_constant<int64_t, 1>{}) : each(inner);
+    }
   }
 };
 

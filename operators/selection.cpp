@@ -2,7 +2,7 @@
 
 #include "core/parallel.h"
 #include "operators/kernels/lanes.h"
-#include "operators/kernels/lines.h"
+#include "operators/kernels/scratch.h"
 #include "operators/line_nest.h"
 
 // Operators that pick the best elements of each line.
@@ -11,12 +11,6 @@ namespace {
 
 using Views = std::vector<View>;
 
-template <class T>
-struct Candidate {
-  T value;
-  int64_t position;
-};
-
 /// Which of two elements comes first.
 struct Ranking {
   bool largest = true;
@@ -24,84 +18,132 @@ struct Ranking {
   bool laterWins = false;
   bool nanWins = true;
 
-  template <class T>
-  bool laterComesFirst(T earlier, T later) const {
-    const bool above = later > earlier, below = later < earlier;
-    const bool laterIsNan = std::isnan(later), earlierIsNan = std::isnan(earlier);
-    const bool tie = !(above | below) & (laterIsNan == earlierIsNan);
-    return (above & largest) | (below & !largest) | (tie & laterWins) |
-           ((laterIsNan != earlierIsNan) & (laterIsNan == nanWins));
+  /// An integer as wide as `x`, which is larger for an element that comes earlier.
+  template <class Key, class T>
+  Key keyOf(T x) const {
+    using Limits = std::numeric_limits<Key>;
+    const Key flip = largest ? 0 : -1;
+    if constexpr (std::is_floating_point_v<T>) {
+      const Key magnitude = std::bit_cast<Key>(x) & Limits::max();
+      const Key nan = nanWins ? Limits::max() : Limits::min();
+      return std::isnan(x) ? nan : (x < 0 ? -magnitude : magnitude) ^ flip;
+    } else {
+      return Key(x) ^ (std::is_signed_v<T> ? 0 : Limits::min()) ^ flip;
+    }
   }
 
-  template <class T>
-  bool operator()(const Candidate<T>& a, const Candidate<T>& b) const {
-    if (a.value < b.value || a.value > b.value) return (a.value > b.value) == largest;
-    if (a.position > b.position) return laterComesFirst(b.value, a.value);
-    return a.position < b.position && !laterComesFirst(a.value, b.value);
+  template <class Key>
+  bool replaces(Key later, Key earlier) const {
+    return (later > earlier) | ((later == earlier) & laterWins);
   }
 };
 
-/// As keepBest, below, for k = 1, on lines that lie side by side, so that the comparisons are
-/// vectors.
-template <class T>
-void keepWinners(const Tile& tile, int dim, Ranking ranking) {
-  const Block &x = tile.operands[0], &values = tile.operands[2];
-  const int64_t inner = values.strides[dim];
-  const Interval range = tile.axes[dim];
-  std::vector<std::byte> spare;
-  const T* next = static_cast<const T*>(denseLanes(x, spare));
-  for (int64_t first = 0; first < values.size(); first += inner) {
-    T* best = values.as<T>() + first;
-    int64_t* position = tile.operands[1].as<int64_t>() + first;
-    for (int64_t at = range.begin; at < range.end; ++at, next += inner) {
-      vectorised([=] {
-        for (int64_t i = 0; i < inner; ++i) {
-          const bool wins = (at == 0) | ranking.laterComesFirst(best[i], next[i]);
-          best[i] = wins ? next[i] : best[i];
-          position[i] = wins ? at : position[i];
-        }
-      });
-    }
-  }
-}
+/// The keys of one tile, [outer, `range`, inner], and the best so far, [outer, k, inner].
+template <class Key>
+struct Contest {
+  Ranking ranking;
+  const Key* keys;
+  Key* best;
+  int64_t* positions;
+  Interval range;
+  int64_t outer, k, inner;
 
-/// Operands: x, then the positions and the values of the best so far. They form a heap with the
-/// worst on top, until the last tile sorts them.
-template <class T>
-void keepBest(const Tile& tile, int dim, int64_t extent, Ranking before) {
-  const Block &x = tile.operands[0], &positions = tile.operands[1], &values = tile.operands[2];
-  const Interval range = tile.axes[dim];
-  const int64_t k = values.dims[dim], step = values.strides[dim];
-  if (k == 1 && step >= 8) return keepWinners<T>(tile, dim, before);
-  const Lines lines{x, dim};
-  parallelFor(lines.count(), 2. * double(range.size()), [&](int64_t begin, int64_t end) {
-    std::vector<T> spare;
-    std::vector<Candidate<T>> best;
-    for (int64_t line = begin; line < end; ++line) {
-      T* value = values.as<T>() + lines.offset(values, line);
-      int64_t* position = positions.as<int64_t>() + lines.offset(positions, line);
-      best.clear();
-      for (int64_t i = 0; i < std::min(k, range.begin); ++i)
-        best.push_back({value[i * step], position[i * step]});
-      const T* elements = lines.read(x, line, spare);
-      for (int64_t at = range.begin; at < range.end; ++at) {
-        const Candidate<T> next{elements[at - range.begin], at};
-        if (at >= k) {
-          if (!before(next, best.front())) continue;
-          std::pop_heap(best.begin(), best.end(), before);
-          best.pop_back();
+  /// For k = 1 and inner = 1. Vectors run along each line.
+  void scanLines() const {
+    vectorised([*this] {
+      const int64_t length = range.size();
+      for (int64_t line = 0; line < outer; ++line) {
+        const Key* key = keys + line * length;
+        Key top = key[0];
+        for (int64_t i = 0; i < length; ++i) top = std::max(top, key[i]);
+        if (range.begin > 0 && !ranking.replaces(top, best[line])) continue;
+        int64_t first = length, last = 0;
+        for (int64_t i = 0; i < length; ++i) {
+          const int64_t hit = -int64_t{key[i] == top};
+          first = std::min(first, (i & hit) | (length & ~hit));
+          last = std::max(last, i & hit);
         }
-        best.push_back(next);
-        std::push_heap(best.begin(), best.end(), before);
+        best[line] = top;
+        positions[line] = range.begin + (ranking.laterWins ? last : first);
       }
-      if (range.end == extent) std::sort_heap(best.begin(), best.end(), before);
-      best.resize(k);
-      for (int64_t i = 0; i < k; ++i) {
-        value[i * step] = best[i].value;
-        position[i * step] = best[i].position;
+    });
+  }
+
+  /// For k = 1. Vectors run across the lines.
+  void scanSideBySide() const {
+    vectorised([*this] {
+      const Contest own = *this;
+      const Key* next = own.keys;
+      for (int64_t first = 0; first < own.outer * own.inner; first += own.inner) {
+        Key* __restrict top = own.best + first;
+        int64_t* __restrict position = own.positions + first;
+        for (int64_t at = own.range.begin; at < own.range.end; ++at, next += own.inner) {
+          for (int64_t i = 0; i < own.inner; ++i) {
+            const Key wins = -Key((at == 0) | own.ranking.replaces(next[i], top[i]));
+            top[i] = (next[i] & wins) | (top[i] & ~wins);
+            position[i] = (at & wins) | (position[i] & ~wins);
+          }
+        }
       }
-    }
+    });
+  }
+
+  /// The best form a heap with the worst on top, until the last tile sorts them. The earlier of
+  /// equals wins.
+  void keepHeaps(bool isLast) const {
+    // A key's complement and a position: the best are the least.
+    using Entry = std::pair<Key, int64_t>;
+    parallelFor(outer * inner, 2. * double(range.size()), [&](int64_t begin, int64_t end) {
+      std::vector<Entry> heap;
+      for (int64_t line = begin; line < end; ++line) {
+        const int64_t row = line / inner, column = line % inner, first = row * k * inner + column;
+        heap.clear();
+        for (int64_t i = 0; i < std::min(k, range.begin); ++i)
+          heap.emplace_back(best[first + i * inner], positions[first + i * inner]);
+        const Key* key = keys + row * range.size() * inner + column;
+        for (int64_t at = range.begin; at < range.end; ++at) {
+          const Key next = ~key[(at - range.begin) * inner];
+          if (at >= k) {
+            if (next >= heap.front().first) continue;
+            std::pop_heap(heap.begin(), heap.end());
+            heap.pop_back();
+          }
+          heap.emplace_back(next, at);
+          std::push_heap(heap.begin(), heap.end());
+        }
+        if (isLast) std::sort(heap.begin(), heap.end());
+        heap.resize(k);
+        for (int64_t i = 0; i < k; ++i)
+          std::tie(best[first + i * inner], positions[first + i * inner]) = heap[i];
+      }
+    });
+  }
+};
+
+/// Operands: x, then the positions and the keys of the best so far.
+template <class T>
+void keepBest(const Tile& tile, int dim, int64_t extent, Ranking ranking) {
+  using Key = std::conditional_t<sizeof(T) == 4, int32_t, int64_t>;
+  const Block &x = tile.operands[0], &positions = tile.operands[1], &best = tile.operands[2];
+  std::vector<std::byte> spare;
+  const T* values = static_cast<const T*>(denseLanes(x, spare));
+  Scratch scratch;
+  Key* keys = scratch.take<Key>(x.size());
+  vectorised([=, count = x.size()] {
+    for (int64_t i = 0; i < count; ++i) keys[i] = ranking.keyOf<Key>(values[i]);
   });
+
+  const int64_t k = best.dims[dim], inner = best.strides[dim];
+  const Contest<Key> contest{ranking,
+                             keys,
+                             best.as<Key>(),
+                             positions.as<int64_t>(),
+                             tile.axes[dim],
+                             best.size() / (k * inner),
+                             k,
+                             inner};
+  if (k > 1) return contest.keepHeaps(tile.axes[dim].end == extent);
+  inner == 1 ? contest.scanLines() : contest.scanSideBySide();
 }
 
 /// The positions of the first `k` along `axis`. Lines may have any length, but `k` must fit on

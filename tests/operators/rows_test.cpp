@@ -219,6 +219,44 @@ TEST(Selection, TheBestSurviveAnyCut) {
   }
 }
 
+TEST(Selection, ExtremesZerosAndNanKeepTheirRanks) {
+  Dice dice(12);
+  const auto expectAt = [&](const char* op, const Tensor& x, const Attributes& how, double at) {
+    for (int trial = 0; trial < 5; ++trial)
+      NodeUnderTest(dice, op, {x}, how).expect({1}, Int64, {at});
+  };
+  for (const DType dtype : {Float32, Float64}) {
+    const Tensor x = Tensor::fromValues({{5}, dtype}, Values{NAN, -INFINITY, INFINITY, -NAN, -1});
+    expectAt("ArgMin", x, {}, 0);
+    expectAt("ArgMax", x, {{"select_last_index", 1}}, 3);
+    expectAt("ArgMin", x, {{"ignore_nan", 1}}, 1);
+    expectAt("ArgMax", x, {{"ignore_nan", 1}}, 2);
+    expectAt("ArgMax", Tensor::fromValues({{3}, dtype}, Values{-1, -0., 0.}), {}, 1);
+  }
+  expectAt("ArgMin", Tensor::of<int32_t>({3}, {0, INT32_MIN, INT32_MAX}), {}, 1);
+  expectAt("ArgMax", Tensor::of<uint64_t>({3}, {5, uint64_t{1} << 63, 0}), {}, 1);
+}
+
+TEST(Scatter, MergesUnderAnyCut) {
+  Dice dice(13);
+  for (int trial = 0; trial < 40; ++trial) {
+    const int64_t rows = dice.between(1, 9), count = dice.between(1, 20),
+                  width = dice.between(1, 6);
+    const bool wholeRows = dice.flip();
+    const Tensor x = dice.tensor({rows, width}, Int32),
+                 updates = dice.tensor({count, width}, Int32);
+    const Tensor indices =
+        randomTensor({{count, wholeRows ? 1 : width}, Int64}, trial, 0, rows - 1);
+    const Values at = indices.toDoubles(), added = updates.toDoubles();
+    Values values = x.toDoubles();
+    for (int64_t i = 0; i < count * width; ++i)
+      values[int64_t(at[wholeRows ? i / width : i]) * width + i % width] += added[i];
+    NodeUnderTest(dice, wholeRows ? "ScatterND" : "ScatterElements", {x, indices, updates},
+                  {{"reduction", "add"}})
+        .expect(x.dims(), Int32, values);
+  }
+}
+
 TEST(Resize, LinearFiltersCrossTiles) {
   Dice dice(10);
   for (int trial = 0; trial < 80; ++trial) {
