@@ -51,20 +51,22 @@ struct Unary {
   }
 };
 
-/// The logistic function at 256 points, 1/24 apart, in Q0.16. TFLite raises some entries by one,
-/// which centres the error of interpolating between them.
-const std::array<int32_t, 256>& sigmoidPoints() {
-  static const std::array<int32_t, 256> points = [] {
-    std::array<int32_t, 256> table{};
-    for (int i = 0; i < 256; ++i)
-      table[i] = static_cast<int32_t>(std::lround(65536 / (1 + std::exp(-i / 24.0))));
-    for (const int i : {4,  8,  12, 14, 15, 16, 17, 19, 20,  21,  22,  25,  27,  28, 29,
-                        30, 31, 33, 34, 35, 37, 39, 40, 41,  43,  44,  45,  46,  49, 50,
-                        54, 62, 63, 64, 66, 82, 86, 93, 100, 103, 112, 116, 135, 255})
-      ++table[i];
-    return table;
-  }();
-  return points;
+constexpr int kSlopeBits = 10;
+
+/// The logistic function at 256 points, 1/24 apart, in Q0.16. Below each lies its step to the next,
+/// so that one look-up gives both. All past the last point are `top`.
+std::array<int32_t, 256> sigmoidSegments(int32_t top) {
+  std::array<int32_t, 256> table{};
+  for (int i = 0; i < 256; ++i)
+    table[i] = static_cast<int32_t>(std::lround(65536 / (1 + std::exp(-i / 24.0))));
+  // TFLite raises some points by one, which centres the error of interpolating between them.
+  for (const int i : {4,  8,  12, 14, 15, 16, 17, 19, 20,  21,  22,  25,  27,  28, 29,
+                      30, 31, 33, 34, 35, 37, 39, 40, 41,  43,  44,  45,  46,  49, 50,
+                      54, 62, 63, 64, 66, 82, 86, 93, 100, 103, 112, 116, 135, 255})
+    ++table[i];
+  for (int i = 0; i < 255; ++i) table[i] = (table[i] << kSlopeBits) + table[i + 1] - table[i];
+  table[255] = top << kSlopeBits;
+  return table;
 }
 
 /// The int16 logistic function, and tanh(x) as 2 logistic(2x) - 1.
@@ -83,15 +85,16 @@ std::vector<View> interpolate(const Unary& op, bool isTanh) {
     multiplier = 3 << (*exponent + 12), shift = 0;
 
   const int bits = isTanh ? 8 : 9, dropped = isTanh ? 8 : 10;
-  const int32_t top = isTanh ? 65535 << 8 : 32767 << 10, half = 1 << (dropped - 1);
+  const int32_t half = 1 << (dropped - 1);
   const int32_t rising = isTanh ? half - (1 << 23) : half;
   const int32_t falling = (isTanh ? 1 << 23 : 1 << 25) + half - 1;
   const auto bias = static_cast<int32_t>((1U << shift) >> 1);
-  return op.compute({VectorOp::Special, 2}, [=, points = sigmoidPoints().data()](int32_t x) {
+  static const std::array kSegments{sigmoidSegments(65534), sigmoidSegments(65535)};
+  return op.compute({VectorOp::Special, 2}, [=, segments = kSegments[isTanh].data()](int32_t x) {
     const int32_t position = (x * multiplier + bias) >> shift, size = std::abs(position);
-    const int32_t point = std::min(size >> bits, 254), rest = size & ((1 << bits) - 1);
-    const int32_t between = (points[point] << bits) + rest * (points[point + 1] - points[point]);
-    const int32_t value = size >> bits >= 255 ? top : between;
+    const int32_t segment = segments[std::min(size >> bits, 255)];
+    const int32_t slope = segment & ((1 << kSlopeBits) - 1), rest = size & ((1 << bits) - 1);
+    const int32_t value = (segment >> kSlopeBits << bits) + rest * slope;
     return (position >= 0 ? rising + value : falling - value) >> dropped;
   });
 }

@@ -22,8 +22,12 @@ struct Multiplier {
 };
 
 /// A multiplier as one element of a tensor.
-constexpr int64_t pack(Multiplier by) { return std::bit_cast<int64_t>(by); }
-constexpr Multiplier unpack(int64_t element) { return std::bit_cast<Multiplier>(element); }
+constexpr int64_t pack(Multiplier by) {
+  return int64_t{by.exponent} << 32 | static_cast<uint32_t>(by.mantissa);
+}
+constexpr Multiplier unpack(int64_t element) {
+  return {static_cast<int32_t>(element), static_cast<int32_t>(element >> 32)};
+}
 
 /// The exponent of a scale that is a power of two, to within a thousandth of it.
 std::optional<int> powerOfTwo(double scale);
