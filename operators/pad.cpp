@@ -120,8 +120,7 @@ std::vector<View> lowerPad(Lowering& lowering) {
 const RegisterOperators kPad{{
     {"Pad",
      "x, [value]: with borders. pads lists all beginnings, then all ends; negative ones crop. mode "
-     "is "
-     "constant, edge, reflect, symmetric or wrap",
+     "is constant, edge, reflect, symmetric or wrap",
      {"pads", "axes", "mode", "value"},
      1,
      2,

@@ -1,9 +1,8 @@
 #include "operators/pool.h"
 
-#include <numeric>
-
-#include "core/operator.h"
 #include "operators/kernels/channelwise.h"
+#include "operators/kernels/lanes.h"
+#include "operators/operands.h"
 #include "operators/sliding.h"
 
 namespace smaug {
@@ -72,9 +71,7 @@ View emitPool(Lowering& lowering, Fold fold, DType dtype) {
 template <Fold kFold>
 std::vector<View> lowerExtreme(Lowering& lowering) {
   const View& x = lowering.input(0);
-  const View result = emitPool(lowering, kFold, x.dtype);
-  const bool perTensor = x.quantization && !x.quantization->perChannel();
-  return {perTensor ? result.withQuantization(x.quantization) : result};
+  return {quantizedLike(emitPool(lowering, kFold, x.dtype), x)};
 }
 
 std::vector<View> lowerSumPool(Lowering& lowering) {
@@ -91,14 +88,12 @@ std::vector<View> lowerAveragePool(Lowering& lowering) {
   // A mean of whole planes reads them as they lie, where a pool would bring their channels inside.
   const View x = channelsLastInput(lowering);
   if (x.strides.back() != 1 && std::ranges::all_of(poolSlides(lowering, x), coversInput)) {
-    Dims axes(x.rank() - 2);
-    std::iota(axes.begin(), axes.end(), 1);
+    const Dims axes = countFrom(1, x.rank() - 1);
     return {inNodeLayout(lowering, lowering.call("ReduceMean", {x}, {{"axes", axes}}))};
   }
   constexpr VectorCost kCost{VectorOp::Multiply};  // by a stored reciprocal, in hardware
   const auto average = [](auto sum, auto count) { return count > 0 ? sum / count : 0; };
-  return {lowering.map(lane == DType::Float32 ? elementwise<float, float, float>(kCost, average)
-                                              : elementwise<double, double, double>(kCost, average),
+  return {lowering.map(onFloats<2>(lane, kCost, average),
                        {emitPool(lowering, Fold::Sum, lane), windowCounts(lowering, lane)}, dtype)};
 }
 
@@ -135,19 +130,13 @@ View windowCounts(Lowering& lowering, DType dtype) {
     dims.push_back(whole ? 1 : slide.outputs);
   }
   dims.push_back(1);
-  const TensorType type{dims, dtype};
-  const auto compute = [=] {
-    const Tensor counts = Tensor::uninitialized({dims, DType::Float64});
-    const std::span values(counts.data<double>(), counts.size());
-    for (size_t i = 0; i < values.size(); ++i) {
-      values[i] = 1;
-      int64_t rest = static_cast<int64_t>(i);
-      for (size_t dim = slides.size(); dim > 0; rest /= dims[dim--])
-        values[i] *= static_cast<double>(taps(slides[dim - 1], rest % dims[dim]));
-    }
-    return Tensor::fromValues(type, values);
-  };
-  return inNodeLayout(lowering, lowering.constant(type, compute));
+  const View counts = tabulate(lowering, product(dims), dtype, [=](int64_t rest) {
+    double count = 1;
+    for (size_t dim = slides.size(); dim > 0; rest /= dims[dim--])
+      count *= static_cast<double>(taps(slides[dim - 1], rest % dims[dim]));
+    return count;
+  });
+  return inNodeLayout(lowering, lowering.reshape(counts, dims));
 }
 
 }  // namespace smaug

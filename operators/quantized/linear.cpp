@@ -85,7 +85,7 @@ View quantize(Lowering& lowering, const View& x, const View& scale, const View& 
 std::vector<View> quantizeLinear(Lowering& lowering) {
   const Granularity granularity(lowering);
   View x = granularity.data();
-  if (x.dtype == DType::Int32) x = lowering.call("Cast", {x}, {{"to", "fp32"}});
+  if (x.dtype == DType::Int32) x = castTo(lowering, x, DType::Float32);
   requireFloatLanes(x.dtype);
   requireFloatLanes(lowering.input(1).dtype, "the scale");
   const View y = quantize(lowering, x, granularity.parameter(1),

@@ -48,14 +48,10 @@ struct SampleLists {
 
 SampleLists listSamples(Lowering& lowering, Sampling sampling, int dim, bool inFloats) {
   const auto list = [&](double Sample::*field, DType dtype) {
-    TensorType type{Dims(4, 1), dtype};
-    type.shape.dims[dim] = sampling.to;
-    return lowering.constant(type, [=] {
-      std::vector<double> values(sampling.to);
-      for (int64_t i = 0; i < sampling.to; ++i)
-        values[i] = (inFloats ? sampling.inFloats(i) : sampling.inFixedPoint(i)).*field;
-      return Tensor::fromValues(type, values);
-    });
+    const auto entry = [=](int64_t i) {
+      return (inFloats ? sampling.inFloats(i) : sampling.inFixedPoint(i)).*field;
+    };
+    return alongDim(tabulate(lowering, sampling.to, dtype, entry), dim, 4);
   };
   return {list(&Sample::low, DType::Int32), list(&Sample::high, DType::Int32),
           list(&Sample::weight, inFloats ? DType::Float32 : DType::Int16)};
