@@ -25,10 +25,10 @@ namespace {
 using namespace smaug;
 using Path = std::filesystem::path;
 
-/// Calls twice, and then for as long as a third of a second lasts.
+/// Calls three times, and then for as long as a third of a second lasts.
 double bestSeconds(const std::function<void()>& call) {
   double best = std::numeric_limits<double>::max(), spent = 0;
-  for (int calls = 0; calls < 2 || spent < 0.3; ++calls) {
+  for (int calls = 0; calls < 3 || spent < 0.3; ++calls) {
     const auto start = std::chrono::steady_clock::now();
     call();
     const std::chrono::duration<double> taken = std::chrono::steady_clock::now() - start;
