@@ -19,7 +19,7 @@ Views lowerTrilu(Lowering& lowering) {
     const T zero = quantization ? T(quantization->zeroPoints[0]) : T(0);
     const auto byPlaces = [&]<class Place>(Place low, Place high) {
       return lanewise<T, T, Place, Place>({VectorOp::Add, 3}, [=](T v, Place row, Place column) {
-        return (column - row >= low) & (column - row <= high) ? v : zero;
+        return ((column - row >= low) & (column - row <= high)) ? v : zero;
       });
     };
     const int64_t low = upper ? k : -rows, high = upper ? columns : k;
