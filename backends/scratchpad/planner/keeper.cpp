@@ -76,24 +76,25 @@ std::optional<int> Keeper::overwritable(int index, const Residents& residents) c
   return {};
 }
 
-bool Keeper::admit(Decision& decision, uint32_t kept, Cost& cost) const {
+std::optional<Cost> Keeper::admit(Decision& decision) const {
+  Cost cost;
   const int index = decision.end - 1;
   Residents& residents = decision.residents;
   const Nest& nest = workload_.nests[index];
   for (int id = 0; id < std::ssize(nest.operands); ++id) {
     const int buffer = nest.operands[id].view.buffer;
-    if (!contains(kept, id) || residents.find(buffer) != nullptr) continue;
+    if (!contains(decision.kept, id) || residents.find(buffer) != nullptr) continue;
     const Lifetime& lifetime = lifetimes_[buffer];
     const bool mayOverwrite = decision.first == index && !nest.operands[id].isRead();
     if (const auto old = mayOverwrite ? overwritable(index, residents) : std::nullopt) {
       residents.overwrite(*old, buffer, lifetime.lastUse);
     } else if (!residents.admit(buffer, lifetime.scratchpad, lifetime.bytes, lifetime.lastUse)) {
-      return false;
+      return {};
     }
     if (nest.operands[id].isRead())
       cost = cost + ranking_.ofMoving(static_cast<double>(lifetime.bytes));
   }
-  return true;
+  return cost;
 }
 
 }  // namespace smaug

@@ -24,9 +24,9 @@ class Keeper {
   /// chain may keep only its result.
   Options options(const Decision& decision, const NestPlan& choices) const;
 
-  /// Adds the `kept` operands of a decision's last nest to its residents, and the loading of inputs
-  /// among them to `cost`. Returns false if they do not fit.
-  bool admit(Decision& decision, uint32_t kept, Cost& cost) const;
+  /// Adds a decision's `kept` operands to its residents. Returns the cost of loading the inputs
+  /// among them, or nothing if they do not fit.
+  std::optional<Cost> admit(Decision& decision) const;
 
  private:
   bool canKeep(int index, const Operand& operand) const;

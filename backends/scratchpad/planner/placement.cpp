@@ -58,54 +58,52 @@ uint32_t residentOperands(const Nest& nest, const Residents& residents) {
   return mask;
 }
 
-std::vector<ScheduledNest> placeBuffers(const Workload& workload, const Machine& machine,
-                                        const std::vector<Decision>& decisions, Tiler& tiler) {
-  std::vector<ScheduledNest> nests;
+Placer::Placer(const Workload& workload, const Machine& machine, Tiler& tiler)
+    : workload_(workload), machine_(machine), tiler_(tiler), isOnChip_(workload.buffers.size()) {
   nests.reserve(workload.nests.size());
-  std::vector<bool> isOnChip(workload.buffers.size());
-  bool fromTop = true;
-  for (const auto& [first, end, residents, chain] : decisions) {
-    if (tiler.costsOf(first).needsHost()) {
-      nests.push_back({.onHost = true, .tiling = wholeTiling(workload.nests[first])});
-      continue;
-    }
-    fromTop = !fromTop;
-    const ScratchpadBytes capacity = residents.largestGaps();
-    ScratchpadBytes footprint{};
-    if (chain != nullptr) {
-      footprint = chain->layout.footprint;
-      Room room(machine, residents, footprint, fromTop);
-      ScratchpadBytes base{};
-      for (int pad = 0; pad < std::ssize(machine.scratchpads); ++pad)
-        base[pad] = room.take(pad, footprint[pad]);
-      for (const ScheduledNest& link : chain->layout.nests)
-        for (Placement& placement : nests.emplace_back(link).placements)
-          placement.address += base[placement.scratchpad];
-    } else {
-      const Proposal& proposal =
-          tiler.settle(first, residentOperands(workload.nests[first], residents), capacity);
-      footprint = proposal.footprint;
-      nests.push_back({.tiling = proposal.tiling, .placements = proposal.buffers});
-      placeTiles(tiler.costsOf(first), {machine, residents, footprint, fromTop}, nests.back());
-    }
+}
 
-    for (int index = first; index < end; ++index) {
-      ScheduledNest& scheduled = nests[index];
-      scheduled.capacity = capacity;
-      std::ranges::transform(residents.occupied(), footprint, scheduled.occupied.begin(),
-                             std::plus{});
-      for (size_t id = 0; id < scheduled.placements.size(); ++id) {
-        const Operand& operand = workload.nests[index].operands[id];
-        const Resident* resident = residents.find(operand.view.buffer);
-        if (resident == nullptr) continue;
-        scheduled.placements[id] = {Kind::Resident, resident->scratchpad, resident->addresses.begin,
-                                    resident->addresses.size(),
-                                    operand.isRead() && !isOnChip[resident->buffer]};
-        isOnChip[resident->buffer] = true;
-      }
+void Placer::place(const Decision& decision) {
+  const auto& [first, end, residents, kept, chain] = decision;
+  if (tiler_.costsOf(first).needsHost()) {
+    nests.push_back({.onHost = true, .tiling = wholeTiling(workload_.nests[first])});
+    return;
+  }
+  fromTop_ = !fromTop_;
+  const ScratchpadBytes capacity = residents.largestGaps();
+  ScratchpadBytes footprint{};
+  if (chain != nullptr) {
+    footprint = chain->layout.footprint;
+    Room room(machine_, residents, footprint, fromTop_);
+    ScratchpadBytes base{};
+    for (int pad = 0; pad < std::ssize(machine_.scratchpads); ++pad)
+      base[pad] = room.take(pad, footprint[pad]);
+    for (const ScheduledNest& link : chain->layout.nests)
+      for (Placement& placement : nests.emplace_back(link).placements)
+        placement.address += base[placement.scratchpad];
+  } else {
+    const Proposal& proposal =
+        tiler_.settle(first, residentOperands(workload_.nests[first], residents), capacity);
+    footprint = proposal.footprint;
+    nests.push_back({.tiling = proposal.tiling, .placements = proposal.buffers});
+    placeTiles(tiler_.costsOf(first), {machine_, residents, footprint, fromTop_}, nests.back());
+  }
+
+  for (int index = first; index < end; ++index) {
+    ScheduledNest& scheduled = nests[index];
+    scheduled.capacity = capacity;
+    std::ranges::transform(residents.occupied(), footprint, scheduled.occupied.begin(),
+                           std::plus{});
+    for (size_t id = 0; id < scheduled.placements.size(); ++id) {
+      const Operand& operand = workload_.nests[index].operands[id];
+      const Resident* resident = residents.find(operand.view.buffer);
+      if (resident == nullptr) continue;
+      scheduled.placements[id] = {Kind::Resident, resident->scratchpad, resident->addresses.begin,
+                                  resident->addresses.size(),
+                                  operand.isRead() && !isOnChip_[resident->buffer]};
+      isOnChip_[resident->buffer] = true;
     }
   }
-  return nests;
 }
 
 }  // namespace smaug

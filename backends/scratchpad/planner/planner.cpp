@@ -53,7 +53,7 @@ class Planner {
 
   std::vector<ScheduledNest> plan() {
     paths_[0].push_back({{0, 0, Residents(machine_)}});
-    int forcedChainEnd = 0, forcedChainStart = -1;
+    int forcedChainEnd = 0, forcedChainStart = -1, forgotten = 0;
     for (int index = 0; index < std::ssize(workload_.nests); ++index) {
       pollInterrupt();
       if (const int length = choicesOf(index).chain.value_or(1);
@@ -66,12 +66,11 @@ class Planner {
         if (index + 1 == forcedChainEnd) extendByForcedChain(forcedChainStart, forcedChainEnd);
       });
       advanceTo(index + 1);
+      // Paths that no chain can go on from need not list their tensors.
+      for (; index + 1 >= forcedChainEnd && forgotten + kLongestChain <= index + 1; ++forgotten)
+        for (Path& path : paths_[forgotten]) path.last.residents.clear();
     }
-    std::vector<Decision> decisions;
-    for (const Path* path = paths_.back().data(); path->previous != nullptr; path = path->previous)
-      decisions.push_back(path->last);
-    std::ranges::reverse(decisions);
-    return placeBuffers(workload_, machine_, decisions, tiler_);
+    return placeBestPath();
   }
 
  private:
@@ -105,9 +104,14 @@ class Planner {
   void forEachExtension(int first, int end, Visit visit) const {
     for (const Path& path : paths_[first]) {
       const Decision start{first, end, path.residents()};
-      for (const uint32_t kept : keeper_.options(start, choicesOf(end - 1)))
-        if (Path next{start, &path, path.cost}; keeper_.admit(next.last, kept, next.cost))
-          visit(next);
+      for (const uint32_t kept : keeper_.options(start, choicesOf(end - 1))) {
+        Path next{start, &path};
+        next.last.kept = kept;
+        const std::optional<Cost> loading = keeper_.admit(next.last);
+        if (!loading) continue;
+        next.cost = path.cost + *loading;
+        visit(next);
+      }
     }
   }
 
@@ -189,8 +193,8 @@ class Planner {
     const Path& emptiest = *std::ranges::min_element(paths_[index], {}, &Path::crowd);
     Decision decision{index, index + 1, emptiest.residents()};
     const Residents& residents = decision.residents;
-    Cost cost;
-    require(keeper_.admit(decision, keeper_.options(decision, choicesOf(index))[0], cost),
+    decision.kept = keeper_.options(decision, choicesOf(index))[0];
+    require(keeper_.admit(decision).has_value(),
             "the plan cannot run: the tensors that it keeps on chip do not fit");
     fail("{}", tiler_.whyNone(index, residentOperands(workload_.nests[index], residents),
                               residents.largestGaps()));
@@ -216,6 +220,25 @@ class Planner {
         kept.push_back(std::move(*path));
     }
     paths = std::move(kept);
+  }
+
+  /// Takes the best path's decisions again, which gives its tensors the same addresses.
+  std::vector<ScheduledNest> placeBestPath() {
+    std::vector<const Decision*> route;
+    for (const Path* path = paths_.back().data(); path->previous != nullptr; path = path->previous)
+      route.push_back(&path->last);
+    std::ranges::reverse(route);
+    Placer placer(workload_, machine_, tiler_);
+    Residents residents(machine_);
+    for (const Decision* taken : route) {
+      Decision decision = *taken;
+      decision.residents = std::move(residents);
+      SMAUG_CHECK(keeper_.admit(decision).has_value());
+      placer.place(decision);
+      residents = std::move(decision.residents);
+      residents.retireBefore(decision.end);
+    }
+    return std::move(placer.nests);
   }
 
   const Workload& workload_;

@@ -56,6 +56,11 @@ void Residents::retireBefore(int nest) {
   residents_.erase(std::remove_if(residents_.begin(), residents_.end(), isDone), residents_.end());
 }
 
+void Residents::clear() {
+  residents_.clear();
+  residents_.shrink_to_fit();
+}
+
 Interval Residents::largestGap(int scratchpad) const {
   Interval largest;
   forEachGap(scratchpad, [&](Interval gap, int, int) {

@@ -37,6 +37,8 @@ class Residents {
   void overwrite(int old, int buffer, int lastUse);
   /// Frees the tensors that no nest from `nest` on uses.
   void retireBefore(int nest);
+  /// Frees all of them, and the memory that listed them.
+  void clear();
 
   /// The largest free run of a scratchpad, where tile buffers go.
   Interval largestGap(int scratchpad) const;
