@@ -13,7 +13,8 @@ namespace smaug {
 namespace {
 
 constexpr int kTarget = 0, kSource = 1;
-constexpr int64_t kLongRow = 8192;
+/// In bytes, and in elements.
+constexpr int64_t kLongRow = 8192, kTinyPlane = 32;
 
 /// One plane of a copy.
 struct Plane {
@@ -142,6 +143,9 @@ Walk<2> walkOf(const Block& target, const Block& source) {
   walk.makePlanar();
   for (int dim = 2; dim < walk.rank; ++dim)
     if (walk.steps[dim][kSource] == 1 && walk.steps[0][kSource] > 1) walk.useAsRows(dim);
+  // Tiny planes would spend their time on getting started.
+  if (walk.sizes[0] * walk.sizes[1] < kTinyPlane)
+    walk.useAsRows(std::max_element(&walk.sizes[1], &walk.sizes[walk.rank - 1] + 1) - &walk.sizes[0]);
   return walk;
 }
 

@@ -1,8 +1,21 @@
 #include "core/demand.h"
 
+#include <fstream>
+
 #include <unistd.h>
 
 namespace smaug {
+namespace {
+
+/// The physical memory, or less in a container that has a limit.
+double machineBytes() {
+  const double physical =
+      static_cast<double>(sysconf(_SC_PHYS_PAGES)) * static_cast<double>(sysconf(_SC_PAGESIZE));
+  double limit = 0;
+  return std::ifstream("/sys/fs/cgroup/memory.max") >> limit ? std::min(limit, physical) : physical;
+}
+
+}  // namespace
 
 double stepsOf(const Workload& workload) {
   double steps = 0;
@@ -48,8 +61,7 @@ void requireMemoryFor(const Workload& workload, bool keepsValues, int runs) {
 }
 
 void requireMemory(double bytes) {
-  static const double kMachineBytes =
-      static_cast<double>(sysconf(_SC_PHYS_PAGES)) * static_cast<double>(sysconf(_SC_PAGESIZE));
+  static const double kMachineBytes = machineBytes();
   require(bytes <= kMachineBytes,
           "computing values needs {:.0f} MB at once, and this machine has {:.0f} MB", bytes / 1e6,
           kMachineBytes / 1e6);

@@ -39,17 +39,21 @@ void failUnknown(std::string_view kind, std::string_view name,
                  const std::vector<std::string>& known) {
   constexpr size_t kMostListed = 12, kLongestName = 200;
   name = name.substr(0, kLongestName);
-  require(!known.empty(), "unknown {} '{}'; there are none", kind, name);
-  const auto nearest = std::ranges::min_element(
-      known, {}, [&](const std::string& other) { return editDistance(name, other); });
-  const bool isAlike =
-      3 * editDistance(name, *nearest) <= 2 * std::max(name.size(), nearest->size());
-  require(isAlike || known.size() == 1 || known.size() > kMostListed,
-          "unknown {} '{}'; expected one of: {}", kind, name, fmt::join(known, ", "));
-  require(known.size() == 1 || known.size() > kMostListed,
-          "unknown {} '{}'; did you mean '{}'? Choose from: {}", kind, name, *nearest,
-          fmt::join(known, ", "));
-  fail("unknown {} '{}'; did you mean '{}'?", kind, name, *nearest);
+  const std::string unknown = fmt::format("unknown {} '{}'", kind, name);
+  require(!known.empty(), "{}; there are none", unknown);
+  // The last part of a dotted key is as near as a slip of one letter.
+  const auto distance = [&, lastPart = fmt::format(".{}", name)](const std::string& other) {
+    return other.ends_with(lastPart) ? 1 : editDistance(name, other);
+  };
+  const std::string& nearest = *std::ranges::min_element(known, {}, distance);
+  const size_t longer = std::max(name.size(), nearest.size());
+  if (known.size() == 1) fail("{}; did you mean '{}'?", unknown, nearest);
+  if (known.size() > kMostListed) {
+    require(2 * distance(nearest) <= longer, "{}", unknown);
+    fail("{}; did you mean '{}'?", unknown, nearest);
+  }
+  require(3 * distance(nearest) <= 2 * longer, "{}; expected one of: {}", unknown, fmt::join(known, ", "));
+  fail("{}; did you mean '{}'? Choose from: {}", unknown, nearest, fmt::join(known, ", "));
 }
 
 }  // namespace smaug

@@ -28,6 +28,14 @@ struct Descriptor {
   }
 };
 
+/// Unmaps a file, and remembers it as it was.
+struct Mapping {
+  fs::path path;
+  struct stat status;
+
+  void operator()(std::byte* data) const { munmap(data, status.st_size); }
+};
+
 /// For pipes and other files that cannot be mapped. `realloc` moves pages, and copies nothing.
 FileBytes readStream(const fs::path& path, int descriptor) {
   constexpr int64_t kLongest = int64_t{1} << 31, kLeastRoom = 1 << 16;
@@ -42,6 +50,7 @@ FileBytes readStream(const fs::path& path, int descriptor) {
     }
     const ssize_t count = read(descriptor, bytes.get() + size, room - size);
     if (count == 0) return {std::move(bytes), size};
+    if (count < 0 && errno == EINTR) continue;
     if (count < 0) failToRead(path);
     size += count;
     require(size <= kLongest, "{}: a stream may hold at most 2 GiB", path.string());
@@ -58,7 +67,19 @@ FileBytes readFile(const fs::path& path) {
   const int64_t size = status.st_size;
   void* memory = mmap(nullptr, size, PROT_READ, MAP_PRIVATE, file.number, 0);
   if (memory == MAP_FAILED) failToRead(path);
-  return {{static_cast<std::byte*>(memory), [size](std::byte* data) { munmap(data, size); }}, size};
+  return {{static_cast<std::byte*>(memory), Mapping{fs::absolute(path), status}}, size};
+}
+
+void requireUnchanged(const std::shared_ptr<std::byte>& data) {
+  const Mapping* mapping = std::get_deleter<Mapping>(data);
+  struct stat now {};
+  if (mapping == nullptr || stat(mapping->path.c_str(), &now) != 0) return;
+  // A file that was deleted, or replaced by another, lives on in its mapping.
+  const struct stat& then = mapping->status;
+  if (now.st_dev != then.st_dev || now.st_ino != then.st_ino) return;
+  require(now.st_size == then.st_size && now.st_mtim.tv_sec == then.st_mtim.tv_sec &&
+              now.st_mtim.tv_nsec == then.st_mtim.tv_nsec,
+          "{} has changed since it was loaded; load it again", mapping->path.string());
 }
 
 std::string readText(const fs::path& path) { return decodeText(readFile(path).view()); }

@@ -8,7 +8,8 @@
 
 namespace smaug {
 
-/// A file's bytes, mapped read-only. Tensors may share `data`, to keep it alive without a copy.
+/// A file's bytes, mapped read-only. They follow the file if another program overwrites it, so no
+/// tensor may share them, and code that reads them later calls requireUnchanged first.
 struct FileBytes {
   std::shared_ptr<std::byte> data;
   int64_t size = 0;
@@ -20,6 +21,9 @@ struct FileBytes {
 
 /// Refuses a missing or unreadable file, by name.
 FileBytes readFile(const std::filesystem::path& path);
+
+/// Refuses any part of FileBytes::data whose file has been overwritten since it was opened.
+void requireUnchanged(const std::shared_ptr<std::byte>& data);
 
 /// A text file as UTF-8, without its byte-order mark. UTF-16 is known by its mark.
 std::string readText(const std::filesystem::path& path);

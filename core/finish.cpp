@@ -150,11 +150,29 @@ class Finish {
   int64_t length_ = 0, rows_ = 0, across_ = 0, down_ = 0;
 };
 
+/// A single stage on lines of bytes needs no lanes. Returns whether the nest is such a one.
+bool finishBytes(const Nest& nest, const Tile& tile) {
+  if (nest.kernel || nest.stages.size() != 1 || !nest.stages[0].function.applyToBytes) return false;
+  const Stage& stage = nest.stages[0];
+  const auto isLine = [&](const Block& block) {
+    return block.rank == 1 && block.strides[0] == 1 && block.dtype == stage.dtype;
+  };
+  if (nest.rank() != 1 || !std::ranges::all_of(tile.operands, isLine)) return false;
+  const Block& output = tile.operands.back();
+  parallelFor(output.size(), 0.03, [&](int64_t begin, int64_t end) {
+    std::array<const void*, kMaxOperands> in;
+    for (size_t i = 0; i < stage.sources.size(); ++i)
+      in[i] = tile.operands[stage.sources[i].id].data + begin;
+    stage.function.applyToBytes(output.data + begin, in.data(), end - begin);
+  });
+  return true;
+}
+
 }  // namespace
 
 void finishTile(const Nest& nest, const Tile& tile) {
   const Block& output = tile.operands.back();
-  if (output.size() == 0) return;
+  if (output.size() == 0 || finishBytes(nest, tile)) return;
   if (nest.stages.empty()) {
     const Block& source = tile.operands[nest.result.id];
     if (nest.operands[nest.result.id].index == nest.output().index && source.data != output.data)

@@ -27,10 +27,15 @@ struct VectorCost {
 /// An element-wise function on consecutive lanes (see laneOf). `out` overlaps no input.
 /// An integer result must lie in the range of the type that it is declared with.
 struct Function {
-  std::function<void(void* out, const void* const* in, int64_t count)> apply;
+  using Apply = std::function<void(void* out, const void* const* in, int64_t count)>;
+
+  Apply apply;
   VectorCost cost;
   /// The lanes of each input, then of the result. Checked against the operands where given.
   std::vector<DType> lanes;
+  /// Optional: the same on stored elements, where the inputs and the result have one type of a
+  /// byte.
+  Apply applyToBytes;
 };
 
 /// A vectorised Function from a scalar one: `elementwise<float, float, float>(cost, std::plus{})`.
@@ -40,6 +45,10 @@ Function elementwise(VectorCost cost, Scalar scalar) {
     [&]<size_t... I>(std::index_sequence<I...>) {
       vectorised([&] {
         [](Scalar f, int64_t n, Out* __restrict y, const In* __restrict... x) {
+#ifndef __clang__
+// Otherwise GCC fears that `y` overlaps a table that `f` holds.
+#pragma GCC ivdep
+#endif
           for (int64_t i = 0; i < n; ++i) y[i] = static_cast<Out>(f(x[i]...));
         }(scalar, count, static_cast<Out*>(out), static_cast<const In*>(in[I])...);
       });

@@ -7,12 +7,14 @@ namespace smaug {
 ValueId Graph::addValue(Value value) {
   within(value.name, [&] {
     value.type.shape.size();
-    const QuantizationPtr& quantization = value.type.quantization;
+    QuantizationPtr& quantization = value.type.quantization;
     if (!quantization || !quantization->perChannel()) return;
     const int axis = normalizeAxis(quantization->axis, value.type.shape.rank());
     require(std::ssize(quantization->scales) == value.type.shape[axis],
             "{} scales are given for a dimension of {}", quantization->scales.size(),
             value.type.shape[axis]);
+    if (axis != quantization->axis)
+      quantization = makeQuantization(quantization->scales, quantization->zeroPoints, axis);
   });
   value.type.shape.alignment = 0;
   values_.push_back(std::move(value));
@@ -64,7 +66,7 @@ std::vector<ValueId> Graph::addNode(Node node) {
   while (!node.inputs.empty() && node.inputs.back() == kAbsent) node.inputs.pop_back();
 
   // Lowering the node by itself checks it, and shows the types of its outputs.
-  Workload trial;
+  Workload trial{.isTrial = true};
   std::vector<View> inputs;
   bool isConstant = true;
   for (const ValueId id : node.inputs) {
@@ -77,11 +79,15 @@ std::vector<ValueId> Graph::addNode(Node node) {
   }
   const int index = static_cast<int>(nodes_.size());
   node.outputs.clear();
-  for (const View& output : lowerNode(trial, node, index, std::move(inputs))) {
+  const std::vector<View> outputs = lowerNode(trial, node, index, std::move(inputs));
+  const int64_t nests = nests_ + std::ssize(trial.nests) + trial.leftOutNests;
+  requireNestCount(nests);
+  for (const View& output : outputs) {
     std::string name =
         node.outputs.empty() ? node.name : fmt::format("{}:{}", node.name, node.outputs.size());
     node.outputs.push_back(addValue({std::move(name), output.type(), index, isConstant}));
   }
+  nests_ = nests;
   nodeNames_.insert(node.name);
   return nodes_.emplace_back(std::move(node)).outputs;
 }

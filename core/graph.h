@@ -100,6 +100,8 @@ class Graph {
   std::vector<std::string> outputNames_;
   std::vector<State> states_;
   std::unordered_set<std::string> nodeNames_;
+  /// What the nodes lower to, before fusion.
+  int64_t nests_ = 0;
 };
 
 }  // namespace smaug

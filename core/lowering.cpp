@@ -90,6 +90,10 @@ View firstEntry(View table, int dim) {
 
 }  // namespace
 
+void requireNestCount(int64_t count) {
+  require(count <= kMaxNodes, "the network needs more than the limit of {} loop nests", kMaxNodes);
+}
+
 Lowering::Lowering(Workload& workload, int node, std::string_view name, std::vector<View> inputs,
                    const Attributes& attributes, std::optional<Element> result)
     : inputs(std::move(inputs)),
@@ -160,8 +164,7 @@ void Lowering::emit(Nest nest) {
   for (const Operand& operand : nest.operands)
     if (operand.isRead() && !isConstant(operand.view) && isConstant(output.view))
       workload_.buffers[output.view.buffer].kind = Buffer::Kind::Intermediate;
-  require(workload_.nests.size() < kMaxNodes,
-          "the network needs more than the limit of {} loop nests", kMaxNodes);
+  requireNestCount(std::ssize(workload_.nests) + 1);
   nest.nodes = {node_};
   workload_.nests.push_back(std::move(nest));
 }
@@ -174,6 +177,16 @@ View Lowering::emit(Nest nest, int accumulator) {
   nest.write(view, along, {false, accumulator});
   emit(std::move(nest));
   return view;
+}
+
+void Lowering::unroll(int64_t count, const std::function<void(int64_t)>& step) {
+  const int64_t made = workload_.isTrial ? std::min<int64_t>(count, 2) : count;
+  int64_t before = 0;
+  for (int64_t i = 0; i < made; ++i) {
+    before = std::ssize(workload_.nests);
+    step(i);
+  }
+  workload_.leftOutNests += (count - made) * (std::ssize(workload_.nests) - before);
 }
 
 View Lowering::map(Function function, const std::vector<View>& operands, DType dtype) {

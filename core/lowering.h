@@ -42,6 +42,10 @@ class Lowering {
   /// Completes `nest` by writing an accumulator to a new row-major buffer, and adds it.
   View emit(Nest nest, int accumulator);
 
+  /// Calls `step` with 0 to `count` - 1. From the second on, all must emit the same number of nests
+  /// and give the same types: where types are only inferred, two stand for all.
+  void unroll(int64_t count, const std::function<void(int64_t)>& step);
+
   /// Applies `function` to `operands`, which broadcast by NumPy's rule.
   View map(Function function, const std::vector<View>& operands, DType dtype);
   void mapInto(const View& target, Function function, const std::vector<View>& operands);

@@ -14,6 +14,9 @@ View addBuffer(Workload& workload, const Value& value);
 std::vector<View> lowerNode(Workload& workload, const Node& node, int index,
                             std::vector<View> inputs);
 
+/// Refuses a network of too many nests.
+void requireNestCount(int64_t count);
+
 /// Whether a nest only maps elements: it has no kernel and no indirect operand.
 bool isElementwise(const Nest& nest);
 

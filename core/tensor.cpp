@@ -19,6 +19,12 @@ Block lanesLike(const Tensor& tensor, const void* data) {
                       region);
 }
 
+/// Like visitLane, but UInt64 keeps its value.
+template <class Body>
+void visitValue(DType dtype, Body body) {
+  dtype == DType::UInt64 ? body.template operator()<uint64_t>() : visitLane(dtype, body);
+}
+
 /// Like a cast, but defined for every value.
 template <class To, class From>
 To saturated(From value) {
@@ -35,7 +41,7 @@ std::vector<T> elementsOf(const Tensor& tensor) {
   std::vector<std::byte> spare;
   const void* lanes = denseLanes(tensor.block(), spare);
   std::vector<T> values(tensor.size());
-  visitLane(tensor.dtype(), [&]<class Lane>() {
+  visitValue(tensor.dtype(), [&]<class Lane>() {
     const auto* first = static_cast<const Lane*>(lanes);
     std::transform(first, first + values.size(), values.begin(), saturated<T, Lane>);
   });
@@ -104,11 +110,17 @@ Tensor Tensor::uninitialized(TensorType type) {
   return {std::move(type), std::move(storage)};
 }
 
+Tensor Tensor::copyOf(TensorType type, const void* storage) {
+  Tensor tensor = uninitialized(std::move(type));
+  std::copy_n(static_cast<const std::byte*>(storage), tensor.byteSize(), tensor.data());
+  return tensor;
+}
+
 Tensor Tensor::fromValues(TensorType type, std::span<const double> values) {
   if (type.shape.size() != std::ssize(values))
     fail("{} values given for {}", values.size(), toString(type));
   Tensor tensor(std::move(type));
-  visitLane(tensor.dtype(), [&]<class Lane>() {
+  visitValue(tensor.dtype(), [&]<class Lane>() {
     std::vector<Lane> lanes(values.size());
     std::ranges::transform(values, lanes.begin(), saturated<Lane, double>);
     copyBlock(tensor.block(), lanesLike(tensor, lanes.data()));

@@ -43,9 +43,10 @@ class Tensor {
   Tensor() = default;
   /// Filled with zeros.
   explicit Tensor(TensorType type);
-  /// On memory that already exists, such as part of a mapped file. It must be aligned for the type.
+  /// On memory that already exists. It must be aligned for the type.
   Tensor(TensorType type, std::shared_ptr<std::byte> storage);
   static Tensor uninitialized(TensorType type);
+  static Tensor copyOf(TensorType type, const void* storage);
   /// `values` converted to the element type. They are given without alignment padding.
   static Tensor fromValues(TensorType type, std::span<const double> values);
   template <class T>

@@ -55,10 +55,10 @@ Tensor apartFrom(const Tensor& dest, const Tensor& src) {
 }
 
 /// Storage as runs of elements with padding between them. Without padding, it is one run.
-struct Rows {
+struct Runs {
   int64_t length, stride;
 
-  explicit Rows(const Shape& shape) : length(shape.size()), stride(length) {
+  explicit Runs(const Shape& shape) : length(shape.size()), stride(length) {
     if (shape.storageSize() == length) return;
     length = shape.dims.back();
     stride = shape.storageDims().back();
@@ -68,12 +68,12 @@ struct Rows {
 };
 
 void copyElements(const Tensor& dest, const Tensor& src, int64_t to, int64_t from, int64_t count) {
-  const Rows destRows(dest.shape()), srcRows(src.shape());
+  const Runs destRuns(dest.shape()), srcRuns(src.shape());
   const int64_t each = bytesOf(src.dtype());
   for (int64_t run = 0; count > 0; to += run, from += run, count -= run) {
-    run = std::min({count, destRows.restOfRow(to), srcRows.restOfRow(from)});
-    std::memcpy(dest.data() + destRows.offsetOf(to) * each,
-                src.data() + srcRows.offsetOf(from) * each, run * each);
+    run = std::min({count, destRuns.restOfRow(to), srcRuns.restOfRow(from)});
+    std::memcpy(dest.data() + destRuns.offsetOf(to) * each,
+                src.data() + srcRuns.offsetOf(from) * each, run * each);
   }
 }
 

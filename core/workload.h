@@ -35,6 +35,9 @@ struct Workload {
   std::vector<View> values;
   /// False once the types were changed for timing alone.
   bool executable = true;
+  /// A trial only infers types and counts nests, so it leaves out those that repeat.
+  bool isTrial = false;
+  int64_t leftOutNests = 0;
 
   /// A negative position counts back from the end of the prologue.
   const Nest& nestAt(int64_t position) const {

@@ -1,7 +1,7 @@
 #include <cmath>
 
 #include "operators/kernels/attend.h"
-#include "operators/kernels/lanes.h"
+#include "operators/kernels/functions.h"
 #include "operators/kernels/math.h"
 #include "operators/operands.h"
 #include "operators/product.h"

@@ -1,5 +1,5 @@
 #include "core/operator.h"
-#include "operators/kernels/lanes.h"
+#include "operators/kernels/functions.h"
 
 namespace smaug {
 namespace {

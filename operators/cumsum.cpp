@@ -1,6 +1,6 @@
 #include <numeric>
 
-#include "operators/kernels/lanes.h"
+#include "operators/kernels/functions.h"
 #include "operators/line_nest.h"
 
 namespace smaug {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "operators/kernels/lanes.h"
+#include "operators/kernels/functions.h"
 #include "operators/operands.h"
 
 namespace smaug {

@@ -1,5 +1,5 @@
 #include "operators/arithmetic.h"
-#include "operators/kernels/lanes.h"
+#include "operators/kernels/functions.h"
 #include "operators/operands.h"
 
 // Gathers and scatters. Negative indices count from the end; a run refuses one out of range.

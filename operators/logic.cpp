@@ -13,7 +13,7 @@ Function compare(DType dtype, Settings) {
 
 template <class Operation>
 Function bitwise(DType dtype, Settings) {
-  return visitBits(dtype, []<class T>() { return closedOver<T, 2>({Add}, Operation{}); });
+  return onBits<2>(dtype, {Add}, Operation{});
 }
 
 /// Zeros are shifted in, also for signed types. A shift by the type's width or more gives zero.

@@ -1,4 +1,4 @@
-#include "operators/kernels/lanes.h"
+#include "operators/kernels/functions.h"
 #include "operators/operands.h"
 
 // Operators that choose between values by comparing positions.

@@ -1,5 +1,5 @@
 #include "operators/arithmetic.h"
-#include "operators/kernels/lanes.h"
+#include "operators/kernels/functions.h"
 #include "operators/kernels/math.h"
 #include "operators/line_nest.h"
 #include "operators/reduce.h"

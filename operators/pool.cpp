@@ -1,7 +1,7 @@
 #include "operators/pool.h"
 
 #include "operators/kernels/channelwise.h"
-#include "operators/kernels/lanes.h"
+#include "operators/kernels/functions.h"
 #include "operators/operands.h"
 #include "operators/sliding.h"
 

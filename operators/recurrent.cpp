@@ -264,7 +264,7 @@ class Layer {
     const bool backwards = order_ == 1 || direction == 1;
     const View start = history.select(0, backwards ? steps_ + 1 : 0);
     lowering_.copy(start, std::exchange(states[0], start));
-    for (int64_t step = 0; step < steps_; ++step) {
+    lowering_.unroll(steps_, [&](int64_t step) {
       const int64_t time = backwards ? steps_ - 1 - step : step;
       const View output = history.select(0, time + 1);
       const States next = cell_.step(d, fed.select(batchFirst_ ? 1 : 0, time), states);
@@ -278,7 +278,7 @@ class Layer {
         states = next;
         states[0] = output;
       }
-    }
+    });
     return states;
   }
 

@@ -1,6 +1,6 @@
 #include "operators/reduce.h"
 
-#include "operators/kernels/lanes.h"
+#include "operators/kernels/functions.h"
 #include "operators/kernels/math.h"
 #include "operators/operands.h"
 

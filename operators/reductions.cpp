@@ -1,4 +1,4 @@
-#include "operators/kernels/lanes.h"
+#include "operators/kernels/functions.h"
 #include "operators/kernels/math.h"
 #include "operators/operands.h"
 #include "operators/reduce.h"

@@ -3,7 +3,7 @@
 #include <numeric>
 
 #include "core/parallel.h"
-#include "operators/kernels/lanes.h"
+#include "operators/kernels/functions.h"
 #include "operators/operands.h"
 
 namespace smaug {

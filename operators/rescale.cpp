@@ -1,6 +1,6 @@
 #include <bit>
 
-#include "operators/kernels/lanes.h"
+#include "operators/kernels/functions.h"
 #include "operators/kernels/math.h"
 #include "operators/operands.h"
 #include "operators/pool.h"

@@ -1,7 +1,7 @@
 #include <bit>
 
 #include "core/parallel.h"
-#include "operators/kernels/lanes.h"
+#include "operators/kernels/functions.h"
 #include "operators/kernels/scratch.h"
 #include "operators/line_nest.h"
 

@@ -56,7 +56,7 @@ constexpr ElementwiseOperator kUnary[] = {
        return onFloats(dtype, {Special}, [](auto x) { return math::erf(x); });
      }},
     {"Not", "x: true where it is false", kBools,
-     [](DType, Settings) { return closedOver<int32_t, 1>({Add}, [](auto x) { return x == 0; }); }},
+     [](DType dtype, Settings) { return onBits(dtype, {Add}, [](auto x) { return x ^ 1; }); }},
     {"BitwiseNot", "x: each bit inverted", kIntegers,
      [](DType dtype, Settings) { return onBits(dtype, {Add}, [](auto x) { return ~x; }); }},
     {"CountLeadingZeros", "x: the zero bits above its highest one", kIntegers,

@@ -27,7 +27,10 @@ TensorSource rawFileSource(const std::filesystem::path& file, const TensorType& 
   const int64_t expected = type.shape.size() * bytesOf(type.dtype);
   require(bytes.size == expected, "{}: has {} bytes; {} takes {}", file.string(), bytes.size,
           toString(type), expected);
-  return [=] { return Tensor(type, bytes.data); };
+  return [=] {
+    requireUnchanged(bytes.data);
+    return Tensor::copyOf(type, bytes.data.get());
+  };
 }
 
 Builder::Builder(std::string name, uint64_t seed) : nextSeed_(seed << 32) {

@@ -3,6 +3,8 @@
 #include <bit>
 #include <cstring>
 
+#include "core/files.h"
+
 namespace smaug {
 
 static_assert(std::endian::native == std::endian::little, "model files are little-endian");
@@ -11,13 +13,10 @@ int64_t packedBytes(int64_t count, DType dtype) {
   return dtype == DType::Bool ? count : ceilDiv(count * bitsOf(dtype), 8);
 }
 
-Tensor unpackTensor(const TensorType& type, std::shared_ptr<std::byte> bytes) {
+Tensor unpackTensor(const TensorType& type, const std::shared_ptr<std::byte>& bytes) {
+  requireUnchanged(bytes);
   const DType dtype = type.dtype;
   const auto* stored = reinterpret_cast<const uint8_t*>(bytes.get());
-  const bool isAsOnHost = dtype != DType::Bool && bitsOf(dtype) == 8 * bytesOf(dtype);
-  if (isAsOnHost && bytes && reinterpret_cast<uintptr_t>(stored) % bytesOf(dtype) == 0)
-    return {type, std::move(bytes)};
-
   Tensor tensor = Tensor::uninitialized(type);
   const int64_t count = tensor.size();
   if (dtype == DType::Bool) {

@@ -8,8 +8,7 @@ namespace smaug {
 
 int64_t packedBytes(int64_t count, DType dtype);
 
-/// A tensor of the packed elements at `bytes`. It shares their memory if the host stores them in
-/// the same way, and they are aligned.
-Tensor unpackTensor(const TensorType& type, std::shared_ptr<std::byte> bytes);
+/// A copy of the packed elements at `bytes`. Refuses those of a file that has changed.
+Tensor unpackTensor(const TensorType& type, const std::shared_ptr<std::byte>& bytes);
 
 }  // namespace smaug

@@ -78,7 +78,20 @@ HWY_NOINLINE void foldBlock(const Job& job, int64_t window) {
                 : kFold == Fold::Sum ? hn::Zero(d)
                                      : loadFirst(d, inputs[i] + c, count);
     }
-    for (size_t tap = 0; tap < taps.size(); ++tap) {
+    size_t tap = 0;
+    // A window by itself hides the latency by taking its taps four at a time. Sums keep their
+    // order.
+    if constexpr (kWindows == 1 && kFold != Fold::Sum) {
+      const T* const input = inputs[0] + c;
+      for (; tap + 4 <= taps.size(); tap += 4) {
+        const auto front = combine<kFold>(loadFirst(d, input + taps[tap], count),
+                                          loadFirst(d, input + taps[tap + 1], count));
+        const auto back = combine<kFold>(loadFirst(d, input + taps[tap + 2], count),
+                                         loadFirst(d, input + taps[tap + 3], count));
+        sums[0] = combine<kFold>(sums[0], combine<kFold>(front, back));
+      }
+    }
+    for (; tap < taps.size(); ++tap) {
       const auto w = kWeighted ? hn::LoadU(d, weights + tap * channels + c) : hn::Zero(d);
 #pragma GCC unroll 4
       for (int i = 0; i < kWindows; ++i) {

@@ -5,7 +5,7 @@
 #include "core/parallel.h"
 #include "core/walk.h"
 #include "operators/kernels/fold_line.h"
-#include "operators/kernels/lanes.h"
+#include "operators/kernels/functions.h"
 #include "operators/kernels/math.h"
 
 namespace smaug {
@@ -76,7 +76,8 @@ void foldPlane(const Plane& plane) {
       }
     }
   };
-  if constexpr (std::is_same_v<T, float> || (sizeof(T) == 4 && F == Reduction::Sum)) {
+  if constexpr (std::is_same_v<T, float> ||
+                (sizeof(T) == 4 && (F == Reduction::Sum || F >= Reduction::Max))) {
     vectorised(body);
   } else {
     body();

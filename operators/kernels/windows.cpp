@@ -217,7 +217,8 @@ void stage(Windows& windows, DType dtype, double fill, int64_t zeroPoint, Scratc
 
 std::span<const int64_t> gridOffsets(const std::array<Steps, kWindowDims>& grid, Scratch& scratch) {
   static constexpr int64_t kOnePoint[] = {0};
-  const auto& [a, b, c, d] = grid;
+  // A copy, which no store below can change.
+  const auto [a, b, c, d] = grid;
   const int64_t count = a.count * b.count * c.count * d.count;
   if (count == 1) return kOnePoint;
   int64_t* const offsets = scratch.take<int64_t>(count);

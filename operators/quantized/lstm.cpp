@@ -56,7 +56,7 @@ std::vector<View> lstm(Lowering& lowering) {
   Dims dims = operands.x.dims;
   dims.back() = outputs;
   const View y = lowering.allocate(dims, hidden.dtype);
-  for (int64_t step = 0; step < steps; ++step) {
+  lowering.unroll(steps, [&](int64_t step) {
     const auto gate = [&](Gate which) {
       return form->gate(which, atStep(fromInput[which], step), cell);
     };
@@ -68,7 +68,7 @@ std::vector<View> lstm(Lowering& lowering) {
     // The output gate's peephole sees the new cell.
     lowering.copy(atStep(y, step), form->output(gate(kOutputGate), cell));
     hidden = atStep(y, step);
-  }
+  });
   const auto like = [&](const View& view, const View& old) {
     return lowering.reshape(view, old.dims).withQuantization(old.quantization);
   };

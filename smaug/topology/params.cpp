@@ -1,7 +1,6 @@
 #include "smaug/topology/params.h"
 
 #include <algorithm>
-#include <cstring>
 #include <limits>
 #include <ostream>
 
@@ -106,9 +105,10 @@ class Entry {
   }
 
   Tensor decode() const {
+    requireUnchanged(file_.data);
     if (!values_.bytes) return parse();
     require(values_.number != TensorData::kMissingFieldNumber, "has no values: {}", *values_.bytes);
-    if (isPlain()) return mapOrCopy(*values_.bytes);
+    if (isPlain()) return copyPlain(*values_.bytes);
     if (values_.number != TensorData::kHalfDataFieldNumber) return parse();
 
     const int64_t pairs = ceilDiv(type_.shape.storageSize(), 2);
@@ -133,19 +133,11 @@ class Entry {
             found / bytesOf(type_.dtype), toString(type_), type_.shape.storageSize());
   }
 
-  Tensor copyOf(const void* bytes) const {
-    Tensor tensor = Tensor::uninitialized(type_);
-    if (tensor.byteSize() > 0) std::memcpy(tensor.data(), bytes, tensor.byteSize());
-    return tensor;
-  }
-
-  Tensor mapOrCopy(std::string_view bytes) const {
+  Tensor copyPlain(std::string_view bytes) const {
     if (type_.dtype == DType::Bool)
       require(std::ranges::all_of(bytes, [](uint8_t byte) { return byte <= 1; }),
               "holds a bool that is neither 0 nor 1");
-    const int64_t offset = bytes.data() - file_.view().data();
-    if (offset % bytesOf(type_.dtype) != 0) return copyOf(bytes.data());
-    return {type_, {file_.data, file_.data.get() + offset}};
+    return Tensor::copyOf(type_, bytes.data());
   }
 
   /// The general way, for small types and for lists that are unpacked or in several pieces.
@@ -157,7 +149,7 @@ class Entry {
     Tensor tensor;
     visitList(data, type_.dtype, [&]<class T>(const pb::RepeatedField<T>& list) {
       requireBytes(list.size() * int64_t{sizeof(T)}, sizeof(T));
-      tensor = copyOf(list.data());
+      tensor = Tensor::copyOf(type_, list.data());
     });
     return tensor;
   }

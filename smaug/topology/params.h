@@ -29,7 +29,7 @@ class ParamFile {
   std::unordered_map<std::string, std::string_view> entries_;
 };
 
-/// Appends entries to a parameter file, so that they can be used in place once it is mapped.
+/// Appends entries to a parameter file, each with its values aligned.
 class ParamWriter {
  public:
   explicit ParamWriter(std::ostream& out) : out_(out) {}

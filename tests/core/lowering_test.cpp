@@ -23,6 +23,20 @@ TEST(Views, SliceBackwards) {
   EXPECT_THROW(viewOf({4}).slice(0, 3, 2), InputError);
 }
 
+TEST(Views, CarryAQuantisationAxisThatCountsFromTheEnd) {
+  Graph graph;
+  const ValueId x =
+      graph.addInput("x", {{2, 2}, DType::Int8, makeQuantization({1, 2}, {0, 0}, -1)});
+  EXPECT_EQ(graph.type(graph.add("Transpose", {x})).quantization->axis, 0);
+}
+
+TEST(Tensors, KeepUnsignedValuesPastTheSignedRange) {
+  const std::vector<double> values{0x1.8p63};
+  const Tensor tensor = Tensor::fromValues({{1}, DType::UInt64}, values);
+  EXPECT_EQ(*tensor.data<uint64_t>(), uint64_t{3} << 62);
+  EXPECT_EQ(tensor.toDoubles(), values);
+}
+
 TEST(Shapes, RefuseSizesPastTheLimits) {
   EXPECT_THROW(product({1 << 30, 1 << 30}), InputError);
   EXPECT_THROW(product({0, int64_t{1} << 62, 4}), InputError);

@@ -45,6 +45,37 @@ TEST(Elementwise, FloatFunctionsFollowTheirDefinitions) {
   }
 }
 
+TEST(Elementwise, EveryPairOfBytesGivesTheResultOfWideArithmetic) {
+  const std::map<std::string, int (*)(int, int)> definitions{
+      {"Add", [](int a, int b) { return a + b; }},
+      {"Sub", [](int a, int b) { return a - b; }},
+      {"Mul", [](int a, int b) { return a * b; }},
+      {"Max", [](int a, int b) { return std::max(a, b); }},
+      {"Min", [](int a, int b) { return std::min(a, b); }},
+      {"BitwiseXor", [](int a, int b) { return a ^ b; }},
+  };
+  for (const auto& [op, definition] : definitions) {
+    for (const DType dtype : {Int8, UInt8}) {
+      const auto wrapped = [&](int x) { return dtype == Int8 ? int{int8_t(x)} : int{uint8_t(x)}; };
+      Values a, b, results;
+      for (int pair = 0; pair < 256 * 256; ++pair) {
+        a.push_back(wrapped(pair / 256));
+        b.push_back(wrapped(pair));
+        results.push_back(wrapped(definition(wrapped(pair / 256), wrapped(pair))));
+      }
+      expectResult(op.c_str(), {vectorOf(dtype, a), vectorOf(dtype, b)}, results);
+    }
+  }
+}
+
+TEST(Elementwise, AnyByteButZeroIsTrue) {
+  const auto bools = [](const std::array<uint8_t, 3>& bytes) {
+    return Tensor::copyOf({{3}, Bool}, bytes.data());
+  };
+  expectResult("Not", {bools({0, 2, 255})}, {1, 0, 0});
+  expectResult("And", {bools({0, 2, 255}), bools({4, 4, 1})}, {0, 1, 1});
+}
+
 TEST(Trigonometry, AgreesWithTheLibraryAtEveryMagnitude) {
   std::vector<float> x{0, 1, 1 - 0x1p-24F, 1 + 0x1p-23F, INFINITY, NAN};
   for (int step = -6000; step < 6000; ++step) x.push_back(std::exp2(float(step) / 200));

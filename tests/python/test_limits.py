@@ -97,11 +97,13 @@ def test_layers_of_a_depthwise_row_count(smaug_command, tmp_path):
 
 
 def test_nests_and_recurrent_steps(smaug_command):
-    def refusal_of(steps):
-        return smaug_command("run", "lstm", f"--dim=steps={steps}", status=2).stderr
+    def refusal_of(steps, layers=1):
+        sizes = [f"--dim=steps={steps}", f"--dim=layers={layers}"]
+        return smaug_command("run", "lstm", *sizes, status=2, timeout=60).stderr
 
     assert "65537 steps are more than the limit of 65536" in refusal_of(65537)
     assert "limit of 1000000 loop nests" in refusal_of(65536)
+    assert "limit of 1000000 loop nests" in refusal_of(1000, layers=10_000)
 
 
 def test_steps_of_a_tflite_lstm(refusal):

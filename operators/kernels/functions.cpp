@@ -1,4 +1,4 @@
-#include "operators/kernels/lanes.h"
+#include "operators/kernels/functions.h"
 
 namespace smaug {
 

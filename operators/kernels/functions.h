@@ -48,6 +48,21 @@ Function closedOver(VectorCost cost, Scalar scalar) {
   (std::make_index_sequence<Arity>{});
 }
 
+/// `function`, which is `scalar` in lanes of T, with its version for `dtype` if that is stored as
+/// Byte.
+template <class Byte, class T, int Arity, class Scalar>
+Function withBytes(Function function, DType dtype, Scalar scalar) {
+  if (bytesOf(dtype) != 1 || dtype == DType::Int4) return function;
+  // Any byte but zero is a true bool.
+  const Byte most = dtype == DType::Bool ? 1 : std::numeric_limits<Byte>::max();
+  const auto inLanes = [scalar, most](auto... x) { return scalar(T(std::min(x, most))...); };
+  [&]<size_t... I>(std::index_sequence<I...>) {
+    function.applyToBytes = elementwise<Byte, decltype(I, Byte())...>({}, inLanes).apply;
+  }
+  (std::make_index_sequence<Arity>{});
+  return function;
+}
+
 /// Like visitLane, for a floating-point type.
 template <class Body>
 decltype(auto) visitFloat(DType dtype, Body&& body) {
@@ -90,17 +105,21 @@ Function onIntegers(DType dtype, VectorCost cost, Scalar scalar) {
       visitInteger(dtype, [&]<class T>() { return closedOver<T, Arity>(cost, scalar); }), dtype);
 }
 
-/// For code in which the sign does not matter. Results wrap.
+/// For code in which the sign does not matter. Results wrap; a bool must stay 0 or 1.
 template <int Arity = 1, class Scalar>
 Function onBits(DType dtype, VectorCost cost, Scalar scalar) {
-  return wrapping(visitBits(dtype, [&]<class T>() { return closedOver<T, Arity>(cost, scalar); }),
-                  dtype);
+  const Function function =
+      visitBits(dtype, [&]<class T>() { return closedOver<T, Arity>(cost, scalar); });
+  return withBytes<uint8_t, uint32_t, Arity>(wrapping(function, dtype), dtype, scalar);
 }
 
 /// For code that compares; its results must lie in the range of `dtype`.
 template <int Arity = 1, class Scalar>
 Function onNumbers(DType dtype, VectorCost cost, Scalar scalar) {
-  return visitNumber(dtype, [&]<class T>() { return closedOver<T, Arity>(cost, scalar); });
+  const Function function =
+      visitNumber(dtype, [&]<class T>() { return closedOver<T, Arity>(cost, scalar); });
+  return dtype == DType::Int8 ? withBytes<int8_t, int32_t, Arity>(function, dtype, scalar)
+                              : withBytes<uint8_t, int32_t, Arity>(function, dtype, scalar);
 }
 
 /// For sums and products. Integer results wrap.
