@@ -95,7 +95,14 @@ bool headsGemm(const Cells& header) {
   return header.size() >= kLeastCells && boost::iequals(header[1] + header[2] + header[3], "MNK");
 }
 
-Row parseRow(const Cells& cells, const Cells& header, Form form) {
+/// Spreadsheets use semicolons where the comma is the decimal mark. Tabs say nothing.
+std::optional<char> decimalMarkOf(char separator) {
+  if (separator == ',') return '.';
+  if (separator == ';') return ',';
+  return {};
+}
+
+Row parseRow(const Cells& cells, const Cells& header, Form form, std::optional<char> decimalMark) {
   const std::span<const Column> columns = columnsOf(form);
   require(cells.size() > columns.size(), "there are {} cells, but {} needs a name and {} sizes",
           cells.size(), form == Form::Gemm ? "a GEMM" : "a convolution", columns.size());
@@ -105,13 +112,13 @@ Row parseRow(const Cells& cells, const Cells& header, Form form) {
           "there are {} cells, as for a convolution, but a GEMM has M, N and K", cells.size());
   Row row{.name = cells[0], .form = form};
   for (size_t i = 0; i < columns.size(); ++i) {
-    row.*columns[i].field = parseCount(cells[i + 1], columns[i].name);
+    row.*columns[i].field = parseCount(cells[i + 1], columns[i].name, decimalMark);
   }
   for (size_t i = columns.size() + 1; i < cells.size(); ++i) {
     if (i == columns.size() + 1 && boost::contains(cells[i], ":")) {
       parseRatio(cells[i], row);
     } else if (i < header.size() && boost::icontains(header[i], "batch")) {
-      row.batch = parseCount(cells[i], "the batch size");
+      row.batch = parseCount(cells[i], "the batch size", decimalMark);
     }
   }
   require(row.filterHeight <= row.height && row.filterWidth <= row.width,
@@ -204,7 +211,7 @@ std::vector<Row> parseTable(std::string text, std::optional<Form> form) {
         header = cells;
         return checkHeader(header, *form);
       }
-      Row row = parseRow(cells, header, *form);
+      Row row = parseRow(cells, header, *form, decimalMarkOf(separator));
       row.line = line;
       rows.add(std::move(row));
     });

@@ -35,11 +35,14 @@ std::vector<std::string> linesOf(std::string text) {
   return lines;
 }
 
-int64_t parseCount(const std::string& text, std::string_view what) {
+int64_t parseCount(const std::string& text, std::string_view what,
+                   std::optional<char> decimalMark) {
   std::vector<std::string> parts;
   boost::split(parts, text, boost::is_any_of(",.' "));
-  const std::string plain =
-      isGrouped(parts, text) ? boost::join(parts, "") : boost::replace_all_copy(text, ",", ".");
+  const bool isDecimal = parts.size() == 2 && text[parts[0].size()] == decimalMark;
+  const std::string plain = isGrouped(parts, text) && !isDecimal
+                                ? boost::join(parts, "")
+                                : boost::replace_all_copy(text, ",", ".");
   double number = 0;
   const char* end = plain.data() + plain.size();
   const bool isNumber = std::from_chars(plain.data(), end, number).ptr == end;

@@ -177,6 +177,8 @@ def test_configurations_as_people_save_them(scalesim):
         (TABLE + "third,8,8,3,3,2.000,1,1\n", None, "line 4: '2.000' is ambiguous"),
         (TABLE + "third,8,8,3,3,0.500,1,1\n", None, "the number of channels is '0.500'"),
         (TABLE + "third,8,8,3,3,1365.333,1,1\n", None, "the number of channels is '1365.333'"),
+        (TABLE + "third,74.667,8,3,3,1,1,1\n", None, "the input height is '74.667'"),
+        ("a;74,667;2;3\n", None, "M is '74,667'"),
         (TABLE + "third,8,8,3,3,1,1,1,4:2\n", None, "line 4: the sparsity is 4:2"),
         (TABLE + "third,1e12,1e12,1,1,1e12,1,1\n", None, "line 4: "),
         ("Layer,M,K,N\na,1,2,3\n", None, "must be in the order M, N, K"),
