@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(smaug VERSION 0.1.0 LANGUAGES CXX
+project(smaug VERSION 0.1.1 LANGUAGES CXX
         DESCRIPTION "A tiled DNN accelerator simulator")
 
 option(SMAUG_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})

@@ -12,6 +12,8 @@ namespace {
 
 using nlohmann::json;
 
+constexpr const char* kVersion = "simulator version";
+
 std::string checksum(const std::string& text) {
   // CRC-64/XZ.
   boost::crc_optimal<64, 0x42f0e1eba9ea3693, ~uint64_t{0}, ~uint64_t{0}, true, true> crc;
@@ -26,8 +28,7 @@ std::string fingerprint(const Sweep& sweep, int model, const DimSizes& dims) {
 
 json settingsOf(const SweepSpec& spec) {
   const Options& options = spec.options;
-  return {{"simulator version", version()},
-          {"base hardware", spec.hardware.toText()},
+  return {{"base hardware", spec.hardware.toText()},
           {"objective", nameOf(options.objective)},
           {"strategy", options.strategy},
           {"fusion setting", options.fusion},
@@ -40,13 +41,14 @@ json settingsOf(const SweepSpec& spec) {
 std::string provenanceOf(const Sweep& sweep) {
   json record = settingsOf(sweep.spec());
   const DimSizes dims = sweep.design(0).dims;
+  record[kVersion] = version();
   record["dims"] = dims;
   for (int model = 0; model < std::ssize(sweep.modelNames()); ++model)
     record["models"][sweep.modelNames()[model]] = fingerprint(sweep, model, dims);
   return record.dump(2, ' ', false, json::error_handler_t::replace) + "\n";
 }
 
-void checkProvenance(const std::string& recorded, const Sweep& sweep) try {
+bool checkProvenance(const std::string& recorded, const Sweep& sweep) try {
   const json record = json::parse(recorded), settings = settingsOf(sweep.spec());
   for (const auto& [what, value] : settings.items())
     require(record.at(what) == value, "its rows come from another {}", what);
@@ -58,6 +60,7 @@ void checkProvenance(const std::string& recorded, const Sweep& sweep) try {
     require(print == fingerprint(sweep, model, record.at("dims").get<DimSizes>()),
             "its rows come from another model that is also called '{}'", name);
   }
+  return record.at(kVersion) == version();
 } catch (const json::exception&) {
   fail("the record of where its rows come from is damaged");
 }

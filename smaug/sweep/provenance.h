@@ -9,6 +9,7 @@ namespace smaug {
 std::string provenanceOf(const Sweep& sweep);
 
 /// Refuses, saying what differs, unless rows of the `recorded` provenance hold for `sweep` too.
-void checkProvenance(const std::string& recorded, const Sweep& sweep);
+/// The simulator's version may differ; returns whether it is the same.
+bool checkProvenance(const std::string& recorded, const Sweep& sweep);
 
 }  // namespace smaug

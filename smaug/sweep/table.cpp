@@ -1,5 +1,6 @@
 #include "smaug/sweep/table.h"
 
+#include <bit>
 #include <cmath>
 #include <fstream>
 
@@ -81,13 +82,14 @@ void SweepTable::adoptRows(std::ostream& out) {
   if (!saved.next(row)) return;
   require(fs::exists(recordOf(path_)), "{}, which says where its rows come from, is missing",
           recordOf(path_).string());
-  checkProvenance(readText(recordOf(path_)), sweep_);
+  const bool isSameVersion = checkProvenance(readText(recordOf(path_)), sweep_);
 
   std::vector<std::pair<size_t, int64_t>> designs(offsets_.size());
   for (int64_t index = 0; index < std::ssize(designs); ++index)
     designs[index] = {hashOf(identityOf(sweep_.design(index))), index};
   std::ranges::sort(designs);
 
+  std::vector<uint64_t> rowsOfModel(sweep_.modelNames().size());
   int64_t offset = std::ssize(csvLine(columns()));
   do {
     const Cells identity(row.begin(), row.begin() + identitySize_), result = resultOf(row);
@@ -104,6 +106,13 @@ void SweepTable::adoptRows(std::ostream& out) {
     if (!isAsWritten(result)) {
       ++rewritten_;
       continue;
+    }
+    // Another version's rows hold if a sample of them gets the same figures now.
+    if (!isSameVersion && std::has_single_bit(++rowsOfModel[sweep_.design(index).model])) {
+      const Cells now = sweep_.evaluate(index);
+      require(std::equal(now.begin(), now.end() - 1, result.begin()),
+              "line {} comes from another version of smaug, and this one gives other figures",
+              saved.line());
     }
     const std::string line = csvLine(rowOf(identityOf(sweep_.design(index)), result));
     out << line;

@@ -146,9 +146,6 @@ class Planner {
       const NestPlan& own = choicesOf(index);
       require(!choosesTiling(own) && (index == first || own.chain.value_or(1) == 1),
               "the plan cannot run: the chain from '{}' settles the tiles of '{}'", name, own.name);
-      require(index + 1 == end || !own.keep || own.keep->empty(),
-              "the plan cannot run: '{}' is not the last of its chain, so it can keep nothing",
-              own.name);
     }
     require(fusion_ && chainer_.isClosed(first, end) && Stripes::of(workload_, first, end - first),
             "the plan cannot run: the layers from '{}' do not pass rows to each other alone", name);

@@ -199,8 +199,6 @@ TEST(Refusals, SayWhyAPlanCannotRun) {
   EXPECT_THAT(why({.name = "second", .keep = {{"output"}}}), HasSubstr("cannot stay on chip"));
   EXPECT_THAT(why({.name = "first", .chain = 2}), HasSubstr("does not fit"));
   EXPECT_THAT(why({.name = "first", .chain = 3}), HasSubstr("it must be 1 to 2"));
-  EXPECT_THAT(why({.name = "first", .keep = {{"input"}}, .chain = 2}),
-              HasSubstr("can keep nothing"));
   EXPECT_THAT(why({.name = "first", .operands = {{"input", {.hold = "n"}}}}),
               HasSubstr("where 4096 are free"));
 }
