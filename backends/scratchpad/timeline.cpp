@@ -35,8 +35,9 @@ void setTotalBounds(const Workload& workload, const Machine& machine, Figures& t
   total.lowerBoundCycles = std::max(working, cyclesToMove(overBus, machine));
 }
 
-/// An observer sees every command, so their number is known before the first is timed. Chains were
-/// walked when they were planned.
+}  // namespace
+
+// Chains were walked when they were planned.
 void checkObservable(const Schedule& schedule) {
   forEachStep(schedule, [&](const Step& step) {
     if (step.nests.size() > 1 || step.nests[0].onHost) return;
@@ -46,8 +47,6 @@ void checkObservable(const Schedule& schedule) {
     checkWalk(problem.nest, static_cast<double>(figures.tiles + figures.transfers));
   });
 }
-
-}  // namespace
 
 Timing timeSchedule(const Schedule& schedule, const std::function<void(const Event&)>& observer) {
   if (observer) checkObservable(schedule);

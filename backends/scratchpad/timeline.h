@@ -42,6 +42,9 @@ struct Timing {
 Timing timeSchedule(const Schedule& schedule,
                     const std::function<void(const Event&)>& observer = {});
 
+/// Refuses a schedule that has too many commands to show each to an observer.
+void checkObservable(const Schedule& schedule);
+
 /// Times one nest by itself, from idle hardware.
 Figures timeTiling(const TilingProblem& problem, const Tiling& tiling);
 

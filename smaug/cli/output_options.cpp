@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <iostream>
+#include <list>
 
 #include "backends/scratchpad/hardware/dram_trace.h"
 #include "core/files.h"
+#include "core/pending_file.h"
 #include "smaug/cli/terminal.h"
 #include "smaug/plan_file.h"
 #include "smaug/report/dot.h"
@@ -14,10 +16,6 @@
 
 namespace smaug::cli {
 namespace {
-
-void writeIfAsked(const std::string& path, const std::function<void(std::ostream&)>& write) {
-  if (!path.empty()) writeFile(path, write);
-}
 
 /// Utilization is against the peak for the layer's own types, so it does not show this.
 void noteSlowTypes(const Schedule& schedule) {
@@ -83,20 +81,27 @@ bool OutputOptions::takesStandardOutput() const {
 
 void OutputOptions::write(const Simulator& simulator) const {
   const Report& report = simulator.report();
-  // An unknown layer is refused before any file is replaced.
+  // What can be refused is, before the slow parts.
+  if (!html.empty() || !trace.empty() || !dramTrace.empty()) checkObservable(simulator.schedule());
   for (const std::string& name : traceLayers) within("--trace-layer", [&] { report.layer(name); });
   std::optional<std::vector<Suggestion>> suggestions;
   if (suggest || (!html.empty() && !noSuggest)) {
     const Progress progress("Trying hardware changes");
     suggestions = suggestChanges(simulator);
   }
+  std::list<PendingFile> pending;
+  const auto writeIfAsked = [&](const std::string& path, const auto& write) {
+    if (!path.empty()) pending.emplace_back(path, write);
+  };
   writeIfAsked(json, [&](std::ostream& out) { writeJson(out, report); });
   writeIfAsked(csv, [&](std::ostream& out) { writeCsv(out, report); });
   writeIfAsked(html, [&](std::ostream& out) { writeHtml(out, simulator, suggestions); });
   writeIfAsked(trace, [&](std::ostream& out) { writeTrace(out, simulator, traceLayers); });
   writeIfAsked(dramTrace, [&](std::ostream& out) { writeDramTrace(simulator.schedule(), out); });
-  if (!savePlan.empty()) writePlan(savePlan, simulator.schedule().plan());
-  writeGraph(simulator.graph());
+  writeIfAsked(savePlan,
+               [&](std::ostream& out) { out << planToText(simulator.schedule().plan()); });
+  writeIfAsked(dot, [&](std::ostream& out) { writeDot(out, simulator.graph()); });
+  for (PendingFile& file : pending) file.commit();
   if (!takesStandardOutput()) std::cout << formatTable(report, {allLayers, wantsColour(stdout)});
   if (suggest) remarks() << '\n' << formatSuggestions(*suggestions);
   noteSlowTypes(simulator.schedule());
@@ -107,7 +112,7 @@ std::ostream& OutputOptions::remarks() const {
 }
 
 void OutputOptions::writeGraph(const Graph& graph) const {
-  writeIfAsked(dot, [&](std::ostream& out) { writeDot(out, graph); });
+  if (!dot.empty()) writeFile(dot, [&](std::ostream& out) { writeDot(out, graph); });
 }
 
 }  // namespace smaug::cli

@@ -101,6 +101,11 @@ Options PlanningOptions::resolve() const {
 std::vector<Tensor> inputsOfRun(const Graph& graph, const NamedTensors& given) {
   std::vector<std::string> random;
   std::vector<Tensor> inputs = bindInputs(graph, given, &random);
+  constexpr size_t kMostListed = 8;
+  if (const size_t count = random.size(); count > kMostListed) {
+    random.resize(kMostListed);
+    random.back() = fmt::format("and {} more", count - kMostListed + 1);
+  }
   if (!random.empty()) note("using seeded random values for input " + joined(random, ", "));
   return inputs;
 }

@@ -102,9 +102,8 @@ void bindGraph(nb::module_& module) {
       .def("default_inputs", [](const Graph& graph) { return toArrays(defaultInputs(graph)); })
       .def(
           "write",
-          [](const Graph& graph, const std::string& prefix, bool withParams) {
-            writeTopology(graph, prefix, withParams);
-          },
+          [](const Graph& graph, const std::string& prefix, bool withParams,
+             const std::string& lastLines) { writeTopology(graph, prefix, withParams, lastLines); },
           nb::call_guard<LongCall>())
       .def("to_text", topologyText)
       .def("to_dot", [](const Graph& graph) {

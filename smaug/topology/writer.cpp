@@ -177,9 +177,10 @@ class Exporter {
 }  // namespace
 
 std::vector<std::string> writeTopology(const Graph& graph, const std::string& prefix,
-                                       bool withParams) {
+                                       bool withParams, std::string_view lastLines) {
   const Exporter exporter(graph);
-  PendingFile topology(prefix + "_topo.pbtxt", [&](std::ostream& out) { out << exporter.text(); });
+  PendingFile topology(prefix + "_topo.pbtxt",
+                       [&](std::ostream& out) { out << exporter.text() << lastLines; });
   std::vector<std::string> missing;
   if (withParams)
     writeFile(prefix + "_params.pb",

@@ -312,3 +312,11 @@ def test_colour_only_on_a_terminal(smaug_command):
     assert "\x1b[1m" in on_terminal()
     assert "\x1b" not in on_terminal(NO_COLOR="1")
     assert "\x1b" not in smaug_command("run", "minerva").stdout
+
+
+def test_only_a_like_name_is_suggested(smaug_command):
+    def message(option):
+        return smaug_command("run", "lenet5", option, status=2).stderr
+
+    assert "did you mean 'array.rows'" in message("--set=rows=8")
+    assert "did you mean" not in message("--batch=8")

@@ -12,6 +12,7 @@ COMMANDS = {
     "larger topology": ["convert", "small.pbtxt", "out/a"],
     "larger parameters": ["convert", "lenet5", "out/a"],
     "scalesim": ["scalesim", "-c", "a.cfg", "-t", "a.csv", "-p", "out"],
+    "reports": ["run", "lenet5", "--csv=out/a.csv", "--json=out/a.json", "--trace=out/trace"],
     "output.pb": [*MLP, "--print-last-output=proto"],
     "output text": [*MLP, "--print-last-output=out/a.txt"],
     "graph": [*MLP, "--dump-graph"],

@@ -4,6 +4,8 @@
 #include <ostream>
 #include <queue>
 
+#include <fmt/compile.h>
+
 #include "backends/scratchpad/hardware/dram.h"
 #include "backends/scratchpad/timeline.h"
 #include "core/error.h"
@@ -61,6 +63,12 @@ void writeDramTrace(const Schedule& schedule, std::ostream& out) {
   // An ideal DRAM has no bursts, but a trace of single bytes would be of no use.
   const int64_t burstBytes = hardware.dram().burst_bytes() > 1 ? hardware.dram().burst_bytes()
                                                                : hardware.dma().read_bytes();
+  constexpr size_t kBlockBytes = 1 << 16;
+  fmt::memory_buffer text;
+  const auto flush = [&] {
+    out.write(text.data(), std::ssize(text));
+    text.clear();
+  };
   std::priority_queue<Requests> active;
   auto waiting = transfers.begin();
   while (waiting != transfers.end() || !active.empty()) {
@@ -72,11 +80,22 @@ void writeDramTrace(const Schedule& schedule, std::ostream& out) {
     }
     Requests requests = active.top();
     active.pop();
-    out << fmt::format("0x{:X} {} {}\n", requests.address(), requests.isWrite() ? "WRITE" : "READ",
-                       static_cast<int64_t>(requests.cycle() * clockRatio));
-    requests.next();
+    // A transfer goes on until another has the next request.
+    const auto isNext = [&] {
+      const bool isOvertaken = !active.empty() && requests < active.top();
+      return !isOvertaken &&
+             (waiting == transfers.end() || static_cast<double>(waiting->start) > requests.cycle());
+    };
+    do {
+      fmt::format_to(fmt::appender(text), FMT_COMPILE("0x{:X} {} {}\n"), requests.address(),
+                     std::string_view(requests.isWrite() ? "WRITE" : "READ"),
+                     static_cast<int64_t>(requests.cycle() * clockRatio));
+      if (text.size() > kBlockBytes) flush();
+      requests.next();
+    } while (!requests.done() && isNext());
     if (!requests.done()) active.push(requests);
   }
+  flush();
 }
 
 }  // namespace smaug

@@ -10,7 +10,7 @@ class InputError(ValueError):
 class InternalError(RuntimeError):
     """One of the simulator's own invariants is broken."""
 
-version: str = '0.1.0'
+version: str = '0.1.1'
 
 class Node:
     @property
@@ -41,7 +41,7 @@ class Graph:
 
     def default_inputs(self) -> list[NDArray]: ...
 
-    def write(self, arg0: str, arg1: bool, /) -> None: ...
+    def write(self, arg0: str, arg1: bool, arg2: str, /) -> None: ...
 
     def to_text(self) -> str: ...
 

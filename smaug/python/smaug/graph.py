@@ -1,6 +1,7 @@
 """Graphs and tensors of SMAUG's Python API, on the C++ builder."""
 
 import json
+import os
 import warnings
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
@@ -153,10 +154,8 @@ class Graph:
 
     def write_graph(self, name: Path | None = None) -> None:
         """Writes NAME_topo.pbtxt and NAME_params.pb."""
-        prefix = name or self.name
-        self.model().save(prefix)
-        with open(f"{prefix}_topo.pbtxt", "a") as topology:
-            topology.write(f'backend: "{self.backend}"\nmem_policy: {self.mem_policy.name}\n')
+        settings = f'backend: "{self.backend}"\nmem_policy: {self.mem_policy.name}\n'
+        self.model()._native.write(os.fspath(name or self.name), True, settings)
 
     def print_summary(self) -> None:
         """Lists the nodes."""

@@ -86,7 +86,7 @@ class Model:
 
     def save(self, prefix: Path, *, weights: bool = True) -> None:
         """Writes PREFIX_topo.pbtxt and, with `weights`, PREFIX_params.pb."""
-        self._native.write(os.fspath(prefix), weights)
+        self._native.write(os.fspath(prefix), weights, "")
 
     def to_dot(self) -> str:
         """The dataflow graph in Graphviz's language."""
