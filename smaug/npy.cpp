@@ -6,7 +6,11 @@
 #include <cstring>
 #include <ostream>
 
+#include <boost/endian/conversion.hpp>
+
 #include "core/files.h"
+#include "core/lanes.h"
+#include "core/vector.h"
 
 namespace smaug {
 namespace {
@@ -101,8 +105,11 @@ Tensor parseNpy(std::string_view rest) {
   if (tensor.dtype() == DType::Bool)
     for (char& flag : bytes) flag = flag != 0;
   if (header.bigEndian)
-    for (size_t at = 0; at < bytes.size(); at += width)
-      std::ranges::reverse(bytes.subspan(at, width));
+    visitWidth(tensor.dtype(), [&]<class T>() {
+      vectorised([elements = std::span(tensor.data<T>(), tensor.size())] {
+        for (T& element : elements) element = boost::endian::endian_reverse(element);
+      });
+    });
   return header.columnMajor ? fromColumnMajor(tensor) : tensor;
 }
 

@@ -59,6 +59,10 @@ void expandNest(const Step& step, CommandSink& sink) {
   std::vector<std::unique_ptr<TileWalk>> walks(cores);
   for (int core = 0; core < cores; ++core)
     walks[core] = std::make_unique<TileWalk>(step, core, sink);
+  constexpr double kLongWalk = 1e5;
+  if (walks[0]->calls() > kLongWalk)
+    sink.expect(std::transform_reduce(walks.begin(), walks.end(), 0.0, std::plus{},
+                                      std::mem_fn(&TileWalk::leastCalls)));
   for (Skipper skipper;; skipper.offer(walks, sink)) {
     for (auto& walk : walks)
       if (!walk->next()) walk = nullptr;

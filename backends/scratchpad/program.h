@@ -57,6 +57,9 @@ class CommandSink {
   virtual ~CommandSink() = default;
   virtual void operator()(const Command& command) = 0;
 
+  /// Says, before a very long walk, that at least so many calls will come whatever is skipped.
+  virtual void expect(double /*calls*/) {}
+
   /// Marks the start of a period of the tile loop along `axis`. The next `repeats` periods have
   /// commands of the same sizes on the same buffers, and so had the one since the last mark of this
   /// axis if it `continues`. Returns how many of them the sink has accounted for unseen.

@@ -77,6 +77,7 @@ class StepTimer : private CommandSink {
   void begin(const Step& step);
   void end(const Step& step, Timing& timing);
   void operator()(const Command& command) override;
+  void expect(double calls) override { checkWalk(nests_[0].costs.nest, calls); }
   int64_t skip(int axis, bool continues, int64_t repeats) override;
   /// Whether all that has happened since `mark` can only happen again.
   bool repeatsSince(const Mark& mark) const;

@@ -1,6 +1,9 @@
 #pragma once
 
+#include <algorithm>
 #include <numeric>
+
+#include <boost/range/irange.hpp>
 
 #include "backends/scratchpad/call_issuer.h"
 
@@ -66,18 +69,22 @@ class TileWalk {
 
   /// The trips of that loop from this one on that are just like the one before.
   int64_t regularTrips() const {
-    if (trip() < 2 || !isInterior(trip() - 1)) return 0;
-    // Interior tiles are consecutive, so the end of their run can be found by halving.
-    int64_t low = trip(), high = trips_[movedAxis] - 1;
-    if (isInterior(high - 1)) low = high;
-    while (low < high) {
-      const int64_t middle = std::midpoint(low, high);
-      if (isInterior(middle))
-        low = middle + 1;
-      else
-        high = middle;
-    }
-    return std::max<int64_t>(low - trip(), 0);
+    if (trip() < 2) return 0;
+    const Interval inside = interior(movedAxis);
+    if (trip() <= inside.begin) return 0;
+    return std::max<int64_t>(std::min(inside.end, trips_[movedAxis] - 1) - trip(), 0);
+  }
+
+  double calls() const {
+    return std::accumulate(trips_.begin(), trips_.begin() + nest_.rank(), 1.0, std::multiplies{});
+  }
+
+  /// The calls that no skipping spares: those that reach into the padding along every loop.
+  double leastCalls() const {
+    double calls = 1;
+    for (const int axis : std::span(loops_.moving).first(loops_.depth))
+      calls *= static_cast<double>(std::max<int64_t>(trips_[axis] - interior(axis).size(), 1));
+    return calls;
   }
 
   void skip(int64_t trips) {
@@ -96,19 +103,36 @@ class TileWalk {
     return backwards ? trips_[axis] - 1 - trip_[axis] : trip_[axis];
   }
 
-  /// Whether no window of that tile of the moved axis reaches into the padding.
-  bool isInterior(int64_t trip) const {
+  /// The tiles of an axis in which no window reaches the padding. They are consecutive.
+  Interval interior(int axis) const {
+    std::optional<Interval>& known = interiors_[axis];
+    if (known) return *known;
+    const auto tiles = boost::irange<int64_t>(0, trips_[axis]);
+    const auto firstWhereNot = [&](auto holds) {
+      return std::partition_point(tiles.begin(), tiles.end(), holds) - tiles.begin();
+    };
+    const int64_t begin =
+        firstWhereNot([&](int64_t tile) { return endsReached(axis, tile).first; });
+    const int64_t end =
+        firstWhereNot([&](int64_t tile) { return !endsReached(axis, tile).second; });
+    return known.emplace(Interval{begin, std::max(begin, end)});
+  }
+
+  /// Whether a tile of an axis reaches the start, and the end, of any operand.
+  std::pair<bool, bool> endsReached(int axis, int64_t tile) const {
     Box box = all_;
-    box[movedAxis] = loops_.cuts[movedAxis][trip];
+    box[axis] = loops_.cuts[axis][tile];
+    bool start = false, end = false;
     for (const Operand& operand : nest_.operands) {
       for (int dim = 0; dim < operand.view.rank(); ++dim) {
         const Index& index = operand.index[dim];
-        if (index.axis != movedAxis && index.tap != movedAxis) continue;
+        if (index.axis != axis && index.tap != axis) continue;
         const Interval reach = index.reach(box, operand.view.dims[dim]);
-        if (reach.begin == 0 || reach.end == operand.view.dims[dim]) return false;
+        start |= reach.begin == 0;
+        end |= reach.end == operand.view.dims[dim];
       }
     }
-    return true;
+    return {start, end};
   }
 
   const Nest& nest_;
@@ -117,6 +141,7 @@ class TileWalk {
   AxisSet reductions_;
   Box tile_, all_;
   Extents trip_{}, trips_{};
+  mutable std::array<std::optional<Interval>, kMaxRank> interiors_;
 };
 
 }  // namespace smaug

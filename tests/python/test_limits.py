@@ -199,6 +199,12 @@ def test_huge_window_is_planned(run):
     run(node("MaxPool", [1, 1, 2**30], settings=pool), status=0)
 
 
+def test_too_many_tiles_in_the_padding(run):
+    """2^46 results, of which a tile holds under 2^18. Every tile's windows reach the padding."""
+    model = node("ConvTranspose", [1, 1, 3, 3], [1, 1, 2, 2], settings=f"dilations: {[2**23] * 2}")
+    assert "limit of 2^28 commands" in run(model)
+
+
 def test_trace_of_too_many_commands(run, tmp_path):
     model = node("MatMul", [2**17, 2**17], [2**17, 2**17])
     run(model, "--hw=smv", status=0)
