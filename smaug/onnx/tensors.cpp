@@ -103,10 +103,6 @@ TensorSource slice(const FileBytes& file, int64_t offset, int64_t length, const 
   return [=] { return unpackTensor(type, {file.data, file.data.get() + offset}); };
 }
 
-TensorSource missing(std::string message) {
-  return [message = std::move(message)]() -> Tensor { throw InputError(message); };
-}
-
 }  // namespace
 
 DType elementType(int64_t code) {
@@ -140,8 +136,8 @@ TensorSource TensorReader::source(const TensorProto& tensor, const TensorType& t
     if (const auto& file = externalFile(*location))
       return slice(*file, externalNumber(tensor, "offset", 0),
                    externalNumber(tensor, "length", size), type);
-    return missing(fmt::format("the values of '{}' are in {}, which is missing", tensor.name(),
-                               (model_.parent_path() / *location).string()));
+    return MissingValues{fmt::format("the values of '{}' are in {}, which is missing",
+                                     tensor.name(), (model_.parent_path() / *location).string())};
   }
   if (externalEntry(tensor, kOwnOffset) != nullptr)
     return slice(bytes_, externalNumber(tensor, kOwnOffset, 0),
@@ -152,8 +148,8 @@ TensorSource TensorReader::source(const TensorProto& tensor, const TensorType& t
   }
   const Numbers numbers = numbersOf(tensor, type.dtype);
   if (numbers.count == 0)
-    return missing(
-        fmt::format("the values of '{}' are missing from {}", tensor.name(), model_.string()));
+    return MissingValues{
+        fmt::format("the values of '{}' are missing from {}", tensor.name(), model_.string())};
   require(numbers.count * bytesOf(type.dtype) == size, "it has {} values, but is declared as {}",
           numbers.count, toString(type));
   return [type, numbers, owner = owner_] { return decode(type, numbers); };

@@ -7,7 +7,7 @@
 namespace smaug {
 
 /// The values of a stored constant of at most `maxSize` elements, unless they are missing.
-std::optional<Tensor> storedValues(const Value& value, int64_t maxSize = kMaxElements);
+std::optional<Tensor> storedValues(const Value& value, int64_t maxSize);
 
 /// Computes single values of a graph, which may grow between calls. A call takes time only for the
 /// nodes that its value depends on, and starts from the results of earlier calls.

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <set>
 
+#include "smaug/packed.h"
 #include "smaug/passes/coded_rewriter.h"
 #include "smaug/passes/emitter.h"
 
@@ -157,10 +158,8 @@ class IntegerLayers {
         !rewriter_.isPerTensor(*x->meaning) ||
         !(rewriter_.isPerTensor(*w->meaning) || w->axis == layer.weightAxis))
       return false;
-    // Asking for stored codes gives a place in a mapped file, and reads nothing.
-    const Value& weights = graph_.value(w->meaning->inputs[0]);
-    layer.isOnlyTimed = weights.isConstant && weights.producer < 0 && bitsOf(w->dtype) == 8 &&
-                        !storedValues(weights);
+    const TensorSource& weights = graph_.value(w->meaning->inputs[0]).data;
+    layer.isOnlyTimed = bitsOf(w->dtype) == 8 && weights.target<MissingValues>() != nullptr;
     layer.x = parameters(layer, *x->meaning);
     layer.w = parameters(layer, *w->meaning, w->axis);
     layer.integer.inputs = {x->codes, w->codes};

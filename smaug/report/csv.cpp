@@ -2,6 +2,8 @@
 
 #include <istream>
 
+#include <boost/tokenizer.hpp>
+
 namespace smaug {
 
 std::string csvField(std::string_view text) {
@@ -18,22 +20,32 @@ std::string csvLine(std::span<const std::string> cells) {
   return line;
 }
 
+std::vector<std::string> csvCells(std::string line, char separator) {
+  // The tokenizer wants an escape character before a quote, and no cell has control characters.
+  constexpr char kEscape = '\1';
+  std::erase(line, kEscape);
+  bool quoted = false;
+  for (size_t at = line.find('"'); at != std::string::npos; at = line.find('"', at + 1)) {
+    if (quoted && line[at + 1] == '"')
+      line[at++] = kEscape;
+    else
+      quoted = !quoted;
+  }
+  const boost::tokenizer cells(line, boost::escaped_list_separator<char>(kEscape, separator, '"'));
+  return {cells.begin(), cells.end()};
+}
+
 bool readCsvLine(std::istream& in, std::vector<std::string>& cells, char separator) {
   std::streambuf& text = *in.rdbuf();
-  const auto skips = [&](char next) { return text.sgetc() == next && text.sbumpc() == next; };
-  cells.assign(1, {});
-  bool quoted = false;
-  for (int c = text.sbumpc(); c != EOF; c = text.sbumpc()) {
-    if (c == '\r') skips('\n');
-    if (c == '\r' || c == '\n') return true;
-    if (c == '"' && !(quoted && skips('"')))
-      quoted = !quoted;
-    else if (c == separator && !quoted)
-      cells.emplace_back();
-    else
-      cells.back() += static_cast<char>(c);
+  std::string line;
+  int next = 0;
+  while ((next = text.sbumpc()) != '\n' && next != '\r') {
+    if (next == EOF) return false;
+    line += static_cast<char>(next);
   }
-  return false;
+  if (next == '\r' && text.sgetc() == '\n') text.sbumpc();
+  cells = csvCells(std::move(line), separator);
+  return true;
 }
 
 }  // namespace smaug

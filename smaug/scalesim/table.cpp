@@ -5,11 +5,11 @@
 #include <utility>
 
 #include <boost/algorithm/string.hpp>
-#include <boost/tokenizer.hpp>
 
 #include "core/error.h"
 #include "core/files.h"
 #include "core/graph.h"
+#include "smaug/report/csv.h"
 #include "smaug/report/text.h"
 #include "smaug/scalesim/text.h"
 
@@ -58,10 +58,9 @@ bool hasSizes(const Cells& cells) {
 /// The trimmed cells of a line, up to a comment or the last one that holds something. In a header,
 /// "#Channels" is a title.
 Cells cellsOf(const std::string& line, char separator) {
-  const boost::escaped_list_separator<char> format("", std::string(1, separator), "\"");
   Cells cells;
   bool isHeader = false;
-  for (std::string cell : boost::tokenizer(line, format)) {
+  for (std::string cell : csvCells(line, separator)) {
     boost::trim(cell);
     if (!isHeader && isComment(cell)) {
       isHeader = cells.size() >= kLeastCells && !cells.back().empty() && !hasSizes(cells);
