@@ -145,7 +145,8 @@ Walk<2> walkOf(const Block& target, const Block& source) {
     if (walk.steps[dim][kSource] == 1 && walk.steps[0][kSource] > 1) walk.useAsRows(dim);
   // Tiny planes would spend their time on getting started.
   if (walk.sizes[0] * walk.sizes[1] < kTinyPlane)
-    walk.useAsRows(std::max_element(&walk.sizes[1], &walk.sizes[walk.rank - 1] + 1) - &walk.sizes[0]);
+    walk.useAsRows(std::max_element(&walk.sizes[1], &walk.sizes[walk.rank - 1] + 1) -
+                   &walk.sizes[0]);
   return walk;
 }
 

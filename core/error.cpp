@@ -52,7 +52,8 @@ void failUnknown(std::string_view kind, std::string_view name,
     require(2 * distance(nearest) <= longer, "{}", unknown);
     fail("{}; did you mean '{}'?", unknown, nearest);
   }
-  require(3 * distance(nearest) <= 2 * longer, "{}; expected one of: {}", unknown, fmt::join(known, ", "));
+  require(3 * distance(nearest) <= 2 * longer, "{}; expected one of: {}", unknown,
+          fmt::join(known, ", "));
   fail("{}; did you mean '{}'? Choose from: {}", unknown, nearest, fmt::join(known, ", "));
 }
 
