@@ -9,19 +9,18 @@
 namespace smaug {
 namespace {
 
-struct Stopped {};
-
 void work(SweepTable& table, std::atomic<bool>& stop) try {
   const InterruptScope scope([&] {
-    if (stop.load(std::memory_order_relaxed)) throw Stopped();
+    if (stop.load(std::memory_order_relaxed)) throw std::runtime_error("the sweep was stopped");
   });
-  for (auto next = table.claim(1); !next.empty() && !stop; next = table.claim(1))
-    table.add(next[0], table.sweep().evaluate(next[0]));
-} catch (const Stopped&) {
-  // Whoever set `stop` reports why.
+  for (auto next = table.claim(1); !next.empty() && !stop; next = table.claim(1)) {
+    const Cells result = table.sweep().evaluate(next[0]);
+    // A user's strategy may have caught the interruption, and answered something else.
+    if (!stop) table.add(next[0], result);
+  }
 } catch (...) {
-  stop = true;
-  throw;
+  // Whoever stops the sweep first reports why.
+  if (!stop.exchange(true)) throw;
 }
 
 }  // namespace

@@ -351,6 +351,18 @@ def test_names_with_quotes_and_commas_survive_a_resume(tmp_path):
     )
 
 
+def test_the_first_error_is_reported_while_another_strategy_is_searching():
+    def strategy(problem):
+        if problem.hardware["cores"] == 2:
+            raise ZeroDivisionError
+        for _ in range(200):
+            problem.ask()
+        return problem.ask()
+
+    with pytest.raises(ZeroDivisionError):
+        smaug.sweep("lenet5", "edge", {"cores": [1, 2]}, strategy=strategy, threads=2)
+
+
 def test_an_error_in_a_strategy_stops_the_sweep_and_frees_its_file(tmp_path):
     def strategy(problem):
         return 1 / 0 if broken and problem.hardware["cores"] == 3 else problem.ask()
