@@ -159,6 +159,8 @@ bool finishBytes(const Nest& nest, const Tile& tile) {
   };
   if (nest.rank() != 1 || !std::ranges::all_of(tile.operands, isLine)) return false;
   const Block& output = tile.operands.back();
+  // A function's result may not overlap its inputs, as one that takes a residual's place does.
+  if (std::ranges::count(tile.operands, output.data, &Block::data) > 1) return false;
   parallelFor(output.size(), 0.03, [&](int64_t begin, int64_t end) {
     std::array<const void*, kMaxOperands> in;
     for (size_t i = 0; i < stage.sources.size(); ++i)
